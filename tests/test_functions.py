@@ -2,6 +2,8 @@
 
 import base64
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -68,6 +70,20 @@ def test_every_event_is_handled(functions):
             )
             == []
         )
+
+
+_SLOW = {"babel", "boto3", "google.protobuf", "jwt", "pydantic", "pyromark", "rapidfuzz", "yaml"} | {
+    f"syncline.service.{name}" for name in ("archive.rules", "history", "pages.job", "translate")
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "needed"), [("live", []), ("feed", []), ("worker", []), ("rest", ["pydantic"])]
+)
+def test_a_cold_start_loads_nothing_slow_that_few_events_need(name, needed):
+    script = f"import gc, sys, {name}_function; assert gc.isenabled(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT / "functions" / name, text=True)
+    assert sorted(_SLOW.intersection(loaded.split())) == needed
 
 
 def test_a_failed_record_is_reported_alone(functions, capsys):

@@ -1,5 +1,8 @@
-from syncline.aws.home import function_core
-from syncline.handlers.feed import FeedHandler
-from syncline.handlers.telemetry import traced
+from syncline.aws.cold_start import cold_start
 
-handler = traced(FeedHandler(function_core()))
+with cold_start():
+    from syncline.aws.home import function_core
+    from syncline.handlers.feed import FeedHandler
+    from syncline.handlers.telemetry import traced
+
+    handler = traced(FeedHandler(function_core()))

@@ -1,5 +1,8 @@
-from syncline.aws.home import function_core
-from syncline.handlers.telemetry import traced
-from syncline.handlers.worker import WorkerHandler
+from syncline.aws.cold_start import cold_start
 
-handler = traced(WorkerHandler(function_core()))
+with cold_start():
+    from syncline.aws.home import function_core
+    from syncline.handlers.telemetry import traced
+    from syncline.handlers.worker import WorkerHandler
+
+    handler = traced(WorkerHandler(function_core()))

@@ -8,19 +8,15 @@ from contextvars import copy_context
 from functools import cache
 from typing import Any
 
-import boto3
+import botocore.session
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
 
 from syncline.aws.blobs import S3Blobs
 from syncline.aws.connections import GatewayConnections
 from syncline.aws.queue import SqsQueue
 from syncline.aws.table import DynamoTable
-from syncline.aws.translate import AmazonTranslate
 from syncline.service.core import Core
 from syncline.service.settings import Settings
-from syncline.service.translate.chat import Chat
-from syncline.service.translate.providers import Misconfigured
 from syncline.store.catalog import CataloguedTable
 from syncline.store.ports import Ports
 
@@ -37,23 +33,24 @@ _GATEWAY_CONFIG = Config(retries={"mode": "standard", "total_max_attempts": 3}, 
 
 
 def aws_ports(settings: Settings) -> Ports:
-    session = boto3.Session()
+    # The clients that boto3 would hand out, without the resources and transfers that it loads as well.
+    session: Any = botocore.session.get_session()
     # Only signature version 4 signs an upload's length and checksum. Virtual hosts name the bucket's region;
     # the global host would redirect a new bucket's presigned URLs. An emulator has no host for each bucket.
     s3_config = Config(
         signature_version="s3v4",
         s3={"addressing_style": "path" if os.environ.get("AWS_ENDPOINT_URL") else "virtual"},
     )
-    s3 = session.client("s3", config=_CONFIG.merge(s3_config))
-    gateway = session.client(
+    s3 = session.create_client("s3", config=_CONFIG.merge(s3_config))
+    gateway = session.create_client(
         "apigatewaymanagementapi",
         endpoint_url=settings.ws_endpoint or None,
         config=_CONFIG.merge(_GATEWAY_CONFIG),
     )
     return Ports(
-        CataloguedTable(DynamoTable(session.client("dynamodb", config=_CONFIG), settings.table)),
+        CataloguedTable(DynamoTable(session.create_client("dynamodb", config=_CONFIG), settings.table)),
         S3Blobs(s3, settings.bucket),
-        SqsQueue(cache(lambda: session.client("sqs", config=_CONFIG)), settings.queue_url),
+        SqsQueue(cache(lambda: session.create_client("sqs", config=_CONFIG)), settings.queue_url),
         GatewayConnections(gateway),
         time,
         _side_by_side,
@@ -67,23 +64,10 @@ def function_core() -> Core:
 
 
 def add_provider(core: Core) -> None:
-    """Its client is made when it is first needed, so that only a translating worker pays for it."""
-    settings = core.settings
+    if core.settings.translate_provider:
+        from syncline.aws.translate import provider_on_aws  # only a server that translates loads it
 
-    @cache
-    def stored_key() -> str:
-        try:
-            ssm = boto3.Session().client("ssm", config=_CONFIG)
-            return ssm.get_parameter(Name=settings.chat_key_parameter, WithDecryption=True)["Parameter"][
-                "Value"
-            ]
-        except (BotoCoreError, ClientError) as error:
-            raise Misconfigured("The provider's key cannot be read from its SSM parameter.") from error
-
-    if settings.translate_provider == "amazon":
-        core.provider = AmazonTranslate(cache(lambda: boto3.Session().client("translate", config=_CONFIG)))
-    elif settings.translate_provider == "chat" and settings.chat_key_parameter:
-        core.provider = Chat(settings.chat_url, settings.chat_model, stored_key)
+        core.provider = provider_on_aws(core.settings, _CONFIG)
 
 
 def _side_by_side(call: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:

@@ -1,13 +1,18 @@
-"""Amazon Translate as a provider."""
+"""The providers that need AWS: Amazon Translate, and a chat endpoint whose key rests in SSM."""
 
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING
 
+import boto3
+from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
 
 from syncline.model.masking import MARKER, Sentence, Unfit
-from syncline.service.translate.providers import Batch, Misconfigured, Unavailable
+from syncline.service.settings import Settings
+from syncline.service.translate.chat import Chat
+from syncline.service.translate.providers import Batch, Misconfigured, Provider, Unavailable
 
 if TYPE_CHECKING:
     from mypy_boto3_translate import TranslateClient
@@ -29,6 +34,23 @@ _VARIANTS = {"zh-tw": "zh-TW", "zh-hk": "zh-TW", "zh-hant": "zh-TW", "pt-pt": "p
     "iw": "he",
     "in": "id",
 }
+
+
+def provider_on_aws(settings: Settings, config: Config) -> Provider | None:
+    """Its client is made when it is first needed, so that only a translating worker pays for it."""
+
+    @cache
+    def stored_key() -> str:
+        try:
+            ssm = boto3.Session().client("ssm", config=config)
+            found = ssm.get_parameter(Name=settings.chat_key_parameter, WithDecryption=True)
+        except (BotoCoreError, ClientError) as error:
+            raise Misconfigured("The provider's key cannot be read from its SSM parameter.") from error
+        return found["Parameter"]["Value"]
+
+    if settings.translate_provider == "amazon":
+        return AmazonTranslate(cache(lambda: boto3.Session().client("translate", config=config)))
+    return Chat(settings.chat_url, settings.chat_model, stored_key) if settings.chat_key_parameter else None
 
 
 class AmazonTranslate:

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -14,41 +15,15 @@ from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEventV2
 
 from syncline.handlers.app import BrowserApp
 from syncline.handlers.errors import as_refusal, http_status
-from syncline.handlers.routes.archive import ArchiveRoutes
-from syncline.handlers.routes.context import ContextRoutes
-from syncline.handlers.routes.history import HistoryRoutes
-from syncline.handlers.routes.logins import LoginRoutes
-from syncline.handlers.routes.pages import PageRoutes
-from syncline.handlers.routes.projects import ProjectRoutes
+from syncline.handlers.routes.groups import DEFAULT_GROUP, GROUPS, group_of, routes_in
 from syncline.handlers.routes.request import API
 from syncline.handlers.routes.stream_names import with_stream_as_one_segment
-from syncline.handlers.routes.streams import StreamRoutes
-from syncline.handlers.routes.sync import SyncRoutes
-from syncline.handlers.routes.team import TeamRoutes
-from syncline.handlers.routes.translate import TranslateRoutes
-from syncline.handlers.routes.usage import UsageRoutes
-from syncline.handlers.routes.workbench import WorkbenchRoutes
 from syncline.model.errors import Code, Refusal
 from syncline.service.core import Core
 from syncline.service.usage.figures import Figures
 from syncline.wire.project import FLAT
 
 _COMPRESS_FROM = 256
-# The first match wins, and a project's path has the shape of a workspace's other routes.
-_ROUTES = (
-    LoginRoutes,
-    TeamRoutes,
-    UsageRoutes,
-    ContextRoutes,
-    SyncRoutes,
-    TranslateRoutes,
-    StreamRoutes,
-    HistoryRoutes,
-    WorkbenchRoutes,
-    PageRoutes,
-    ArchiveRoutes,
-    ProjectRoutes,
-)
 
 
 class RestHandler:
@@ -56,21 +31,24 @@ class RestHandler:
         self._core = core
         self._app = BrowserApp(core)
         # A resolver holds its request, and the embedded gateway has threads. So each request borrows one.
-        self._idle = [_Api(core)]
+        self._idle: dict[str, list[_Api]] = {group: [] for group in GROUPS}
+        # One is made now, since that loads the validation which every request needs.
+        self._idle[DEFAULT_GROUP].append(_Api(core, [DEFAULT_GROUP]))
 
     def __call__(self, event: dict[str, Any], context: Any) -> dict[str, Any]:
         method = event["requestContext"]["http"]["method"]
         if page := self._app.reply(method, event["rawPath"], event.get("headers") or {}):
             return page
+        path = with_stream_as_one_segment(method, event["rawPath"])
+        group = group_of(path)
         try:
-            api = self._idle.pop()
+            api = self._idle[group].pop()
         except IndexError:
-            api = _Api(self._core)
+            api = _Api(self._core, [group])
         try:
-            path = with_stream_as_one_segment(method, event["rawPath"])
             reply = api.handle(event | {"rawPath": path}, context)
         finally:
-            self._idle.append(api)
+            self._idle[group].append(api)
         # Only a request that was let in: a stranger must not add to a workspace's usage.
         if reply["statusCode"] < 300 and (workspace := self._workspace_of(path)):
             used = Figures(requests=1, bytes_in=_body_bytes(event), bytes_out=_body_bytes(reply))
@@ -93,10 +71,11 @@ def _body_bytes(message: dict[str, Any]) -> int:
 
 
 class _Api(APIGatewayHttpResolver):
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Core, groups: Iterable[str]) -> None:
         super().__init__(enable_validation=True)
-        for routes in _ROUTES:
-            routes(core, self).add_routes()
+        self._core = core
+        for group in groups:
+            routes_in(group)(core, self).add_routes()
         self.get(f"{API}/openapi.json", include_in_schema=False)(self._describe)
         self.exception_handler([Exception, RequestValidationError, NotFoundError])(self._error)
 
@@ -118,7 +97,7 @@ class _Api(APIGatewayHttpResolver):
         from aws_lambda_powertools.event_handler.openapi.models import HTTPBearer
 
         schemes: Any = {"token": HTTPBearer()}
-        text = self.get_openapi_json_schema(
+        text = _Api(self._core, GROUPS).get_openapi_json_schema(
             title="Syncline", version="1", security_schemes=schemes, security=[{"token": []}]
         )
         return Response(200, "application/json", text)

@@ -1,4 +1,4 @@
-"""The queue's consumer."""
+"""The queue's consumer. A job with much code of its own imports it when it first runs."""
 
 from typing import Any
 
@@ -9,7 +9,6 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from syncline.handlers.batches import run_batch
 from syncline.handlers.live import errors_posted
 from syncline.service.archive.deletion import purge
-from syncline.service.archive.importing import Import
 from syncline.service.blocks.ingest import ingest
 from syncline.service.core import Core
 from syncline.service.jobs import (
@@ -27,9 +26,7 @@ from syncline.service.jobs import (
 from syncline.service.live.broadcast import push_to_listeners
 from syncline.service.live.door import handle_queued
 from syncline.service.live.sessions import Sessions
-from syncline.service.pages.job import follow_pages
 from syncline.service.projects import Project
-from syncline.service.translate.job import run_job
 
 
 class WorkerHandler:
@@ -51,6 +48,8 @@ class WorkerHandler:
             case PurgeProject():
                 purge(self._core, job)
             case WatchImport():
+                from syncline.service.archive.importing import Import
+
                 Import(self._core, job.project).watch()
             case _:
                 # A job can outlive its project.
@@ -62,8 +61,12 @@ class WorkerHandler:
     ) -> None:
         match job:
             case Translate():
+                from syncline.service.translate.job import run_job
+
                 run_job(self._core, project, job)
             case FollowPages():
+                from syncline.service.pages.job import follow_pages
+
                 follow_pages(self._core, project, job)
             case IngestPush():
                 ingest(self._core, project, self._core.store.stream(job.project, job.stream))

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 
 from msgspec.structs import replace
-from rapidfuzz import fuzz, process
 
 from syncline.model.blocks import MARKDOWN, PO, Block, Item, plural_form, source_key, with_form
 from syncline.model.translations import Translation, written
@@ -75,8 +74,10 @@ def _heirs(removed: list[Block], added: list[Block], *, is_keyed_by_text: bool) 
 
 def pair_alike(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
     """Pair texts that are much alike, the closest first. Keys in, keys out."""
-    if len(old) * len(new) > _MAX_COMPARISONS:
+    if not 0 < len(old) * len(new) <= _MAX_COMPARISONS:
         return {}
+    from rapidfuzz import fuzz, process  # slow to load, and most requests compare nothing
+
     choices = {key: text[:1000] for key, text in new.items()}
     candidates = [
         (score, key, other)

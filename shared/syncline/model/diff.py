@@ -6,9 +6,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
-from rapidfuzz.distance import Indel
-
 from syncline.model.budget import Budget
 
 # An exact diff fills a table of one bit per pair of tokens. A stretch that needs more than this
@@ -55,6 +52,7 @@ def split_by_likeness(base: list[str], hunk: Hunk, budget: Budget) -> list[Hunk]
 
 def _alike_lines(old: list[str], new: list[str], budget: Budget) -> list[tuple[int, int]]:
     """The closest pairs first, never crossing. A line with two equally close partners gets none."""
+    from rapidfuzz import fuzz  # slow to load, and most saves need no merge
 
     def likeness(i: int, j: int) -> float:
         return fuzz.ratio(old[i][:_COMPARED_CHARACTERS], new[j][:_COMPARED_CHARACTERS])
@@ -105,6 +103,8 @@ def _exact(old: list[str], new: list[str], offset: int, budget: Budget) -> Itera
         yield Hunk(offset, offset + len(old), new)
         return
     budget.spend(len(old) + len(new) + len(old) * len(new) // _CELLS_PER_STEP)
+    from rapidfuzz.distance import Indel
+
     # rapidfuzz would compare the tokens' hashes; numbers of our own cannot collide.
     numbers = {token: number for number, token in enumerate(dict.fromkeys(old + new))}
     blocks = Indel.editops([numbers[t] for t in old], [numbers[t] for t in new]).as_matching_blocks()

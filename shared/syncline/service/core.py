@@ -1,15 +1,18 @@
 """What every use case works with."""
 
+from typing import TYPE_CHECKING
+
 from syncline.service.access import Access
 from syncline.service.projects import Projects
 from syncline.service.settings import Settings
-from syncline.service.translate.chat import Chat
-from syncline.service.translate.providers import Provider
 from syncline.service.usage.meter import Meter
 from syncline.service.usage.quotas import Quotas
 from syncline.service.usage.traffic import Traffic
 from syncline.store.forks import Store
 from syncline.store.ports import Ports
+
+if TYPE_CHECKING:
+    from syncline.service.translate.providers import Provider
 
 
 class Core:
@@ -22,10 +25,7 @@ class Core:
         self.meter = Meter(ports, self.projects, self.store)
         self.traffic = Traffic(ports)
         self.quotas = Quotas(ports.clock, settings, self.projects, self.meter)
-        # Those that need AWS are set by `aws.home.add_provider`.
-        self.provider: Provider | None = None
-        if settings.translate_provider == "chat":
-            self.provider = Chat(settings.chat_url, settings.chat_model, settings.chat_key.get_secret_value)
+        self.provider: Provider | None = None  # one that needs AWS; see `translate.start.provider_for`
 
     def now_ms(self) -> int:
         return int(self.ports.clock.time() * 1000)

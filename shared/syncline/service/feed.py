@@ -4,12 +4,12 @@ import logging
 
 import msgspec
 
-from syncline.service.blocks.ingest import INGESTION
+from syncline.service.blocks.accepted import INGESTION
 from syncline.service.core import Core
 from syncline.service.jobs import WriteCheckpoint, enqueue
 from syncline.service.live.broadcast import broadcast
 from syncline.service.pages.trigger import after_commit
-from syncline.service.streams.directory import copy_settings
+from syncline.service.streams.state import copy_settings
 from syncline.store.checkpoints import INTERVAL
 from syncline.store.log import Logged, stream_of
 from syncline.store.records import Payload
@@ -26,7 +26,7 @@ def on_commit(core: Core, partition: str, data: bytes) -> None:
     logged = Logged.of(data)
     notices = broadcast(core, project, stream, logged)
     if isinstance(logged.commit.payload, Payload):
-        copy_settings(core, project, stream, logged.commit.payload)
+        copy_settings(core.store, project, stream, logged.commit.payload)
     if logged.commit.origin == INGESTION:
         status = msgspec.json.decode(
             core.store.stream(project, stream).log.payload(logged.commit).answer, type=PushStatus

@@ -2,43 +2,49 @@
 
 import re
 from collections.abc import Mapping
-from typing import Literal
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, ValidationInfo, field_validator
+import msgspec
+from msgspec import Meta
 
 from syncline.model.errors import SynclineError
 from syncline.wire.live import MAX_FILE_BYTES
 
+_Positive = Annotated[int, Meta(gt=0)]
+_Quota = Annotated[int, Meta(ge=0)] | None
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True)
 
-    max_file_bytes: int = Field(default=10 * 2**20, gt=0, le=MAX_FILE_BYTES)
-    max_files: int = Field(default=200_000, gt=0)
-    sync_requests_per_minute: int = Field(default=10, gt=0)
-    messages_per_minute: int = Field(default=6000, gt=0)
+@dataclass(frozen=True)
+class Settings:
+    """Not a pydantic model: every function reads it, and only the HTTP API has another use for pydantic."""
+
+    max_file_bytes: Annotated[int, Meta(gt=0, le=MAX_FILE_BYTES)] = 10 * 2**20
+    max_files: _Positive = 200_000
+    sync_requests_per_minute: _Positive = 10
+    messages_per_minute: _Positive = 6000
 
     # For each workspace that has no quota of its own. None is no limit.
-    quota_stored_bytes: int | None = Field(default=None, ge=0)
-    quota_commits: int | None = Field(default=None, ge=0)
-    quota_characters: int | None = Field(default=None, ge=0)
-    quota_projects: int | None = Field(default=None, ge=0)
+    quota_stored_bytes: _Quota = None
+    quota_commits: _Quota = None
+    quota_characters: _Quota = None
+    quota_projects: _Quota = None
 
     url: str = ""  # as users reach the server; without it, as each request names it
     oidc_issuers: str = ""  # ISSUER or ISSUER|AUDIENCE, separated by commas; the audience defaults to `url`
     anonymous_projects: bool | None = None  # None: only for a caller on the server's own machine
 
-    page_delay_seconds: int = Field(default=5, ge=0, le=900)  # the pause that ends a burst of saves
+    page_delay_seconds: Annotated[int, Meta(ge=0, le=900)] = 5  # the pause that ends a burst of saves
     translate_provider: Literal["", "amazon", "chat"] = ""
-    translate_usd_per_million: float = Field(default=15, ge=0)  # characters; for estimates
-    chat_url: str = Field(default="", pattern=r"^(https?://\S+)?$")
-    chat_model: str = Field(default="", validate_default=True)
-    chat_key: SecretStr = SecretStr("")
+    translate_usd_per_million: Annotated[float, Meta(ge=0)] = 15  # characters; for estimates
+    chat_url: Annotated[str, Meta(pattern=r"^https?://\S+$")] = ""
+    chat_model: str = ""
+    chat_key: str = field(default="", repr=False)
     chat_key_parameter: str = ""  # the name of an SSM parameter that holds the key
 
     # The embedded gateway can impose API Gateway's limits.
     gateway_limits: bool = False
-    connection_seconds: float = Field(default=7200, gt=0)
+    connection_seconds: Annotated[float, Meta(gt=0)] = 7200
 
     # The template sets these.
     table: str = ""
@@ -53,28 +59,21 @@ class Settings(BaseModel):
         entries = (entry.partition("|") for entry in self.oidc_issuers.replace(",", " ").split())
         return {issuer: audience or self.url.rstrip("/") for issuer, _, audience in entries}
 
-    @field_validator("oidc_issuers")
-    @classmethod
-    def _check_issuers(cls, issuers: str, others: ValidationInfo) -> str:
-        named = cls.model_construct(url=others.data.get("url", ""), oidc_issuers=issuers).audiences
-        if not all(re.match(r"https://|http://127\.0\.0\.1[:/]", issuer) for issuer in named):
-            raise ValueError("an issuer is an https URL")
-        if not all(named.values()):
-            raise ValueError("set SYNCLINE_URL too, or write ISSUER|AUDIENCE")
-        return issuers
-
-    @field_validator("chat_model")
-    @classmethod
-    def _check_chat(cls, model: str, others: ValidationInfo) -> str:
-        if others.data.get("translate_provider") == "chat" and not (model and others.data.get("chat_url")):
-            raise ValueError("the chat provider needs it, and SYNCLINE_CHAT_URL")
-        return model
+    def __post_init__(self) -> None:
+        if not all(re.match(r"https://|http://127\.0\.0\.1[:/]", issuer) for issuer in self.audiences):
+            raise SynclineError("SYNCLINE_OIDC_ISSUERS: An issuer is an https URL.")
+        if not all(self.audiences.values()):
+            raise SynclineError("SYNCLINE_OIDC_ISSUERS: Set SYNCLINE_URL too, or write ISSUER|AUDIENCE.")
+        if self.translate_provider == "chat" and not (self.chat_url and self.chat_model):
+            raise SynclineError("The chat provider needs SYNCLINE_CHAT_URL and SYNCLINE_CHAT_MODEL.")
 
     @classmethod
     def read(cls, environment: Mapping[str, str]) -> "Settings":
-        given = {name: environment.get(f"SYNCLINE_{name.upper()}") for name in cls.model_fields}
-        try:
-            return cls.model_validate({name: value for name, value in given.items() if value})
-        except ValidationError as error:
-            faults = (f"SYNCLINE_{str(fault['loc'][0]).upper()}: {fault['msg']}." for fault in error.errors())
-            raise SynclineError(" ".join(faults)) from error
+        given = {}
+        for setting in fields(cls):
+            if text := environment.get(variable := f"SYNCLINE_{setting.name.upper()}"):
+                try:
+                    given[setting.name] = msgspec.convert(text, setting.type, strict=False)
+                except msgspec.ValidationError as error:
+                    raise SynclineError(f"{variable}: {error}. Correct it, or unset it.") from error
+        return cls(**given)

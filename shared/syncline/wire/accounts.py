@@ -8,6 +8,7 @@ APP = "/app/"  # links put their secret in the fragment, which a browser never s
 JOIN_LINK, DEVICE_LINK = f"{APP}#/join/", f"{APP}#/device/"
 CLAIM_LINK, PROJECT_LINK = f"{APP}#/claim/", f"{APP}#/p/"
 
+Visibility = Literal["public", "private", "shared"]  # who may see a stream
 TokenKind = Literal["token", "login", "invitation"]
 
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Visibility = Literal["public", "private", "shared"]
+from syncline.wire.accounts import Visibility
+
 Side = Literal["stream", "parent"]
 ChangeType = Literal["added", "modified", "removed"]
 

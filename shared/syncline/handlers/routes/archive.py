@@ -1,4 +1,4 @@
-"""Exporting, importing, verifying and deleting a project. All of it is for owners."""
+"""Exporting, importing and verifying a project. All of it is for owners."""
 
 from typing import TypeVar
 
@@ -8,11 +8,9 @@ from aws_lambda_powertools.event_handler import Response
 from syncline.handlers.routes.request import PROJECT, WORKSPACE, Routes
 from syncline.model.errors import Code, Refusal
 from syncline.service.archive.check import Check
-from syncline.service.archive.deletion import delete_project
 from syncline.service.archive.export import Export
 from syncline.service.archive.importing import Import
 from syncline.service.archive.stored import Stored
-from syncline.service.projects import Project
 from syncline.wire import archive as wire
 from syncline.wire.accounts import Role
 from syncline.wire.project import CreatedProject
@@ -34,7 +32,6 @@ class ArchiveRoutes(Routes):
         app.post(f"{PROJECT}/export/commits", summary="A page of a stream's commits")(self.export_commits)
         app.post(f"{PROJECT}/export/blobs", summary="URLs to download blobs from")(self.export_blobs)
         app.post(f"{PROJECT}/verify", summary="Check hashes and links from a position on")(self.verify)
-        app.delete(PROJECT, summary="Delete a project and all its data")(self.delete)
 
     def begin_import(self, workspace: str) -> CreatedProject:
         self._require_importer(workspace)
@@ -64,20 +61,11 @@ class ArchiveRoutes(Routes):
         return self._reply(self._export(workspace, project).download_urls(self._read(wire.Downloads)))
 
     def verify(self, workspace: str, project: str) -> Response[str]:
-        stored = Stored(self.core.ports, self._owned(workspace, project, "verify").id)
+        stored = Stored(self.core.ports, self.owned(workspace, project, "verify").id)
         return self._reply(Check(stored, stored.forks()).step(self._read(wire.Position)))
 
-    def delete(self, workspace: str, project: str) -> Response[str]:
-        delete_project(self.core, self._owned(workspace, project, "delete"))
-        return self._reply(None)
-
-    def _owned(self, workspace: str, project: str, verb: str) -> Project:
-        caller = self.caller(workspace, project)
-        caller.grant.require(Role.OWNER, f"{verb} a project")
-        return caller.project
-
     def _export(self, workspace: str, project: str) -> Export:
-        return Export(self.core, self._owned(workspace, project, "export"))
+        return Export(self.core, self.owned(workspace, project, "export"))
 
     def _require_importer(self, workspace: str) -> None:
         self.member(workspace, Role.OWNER, "import a project")

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from aws_lambda_powertools.event_handler.openapi.params import Query
 
-from syncline.handlers.routes.request import PROJECT, Routes
+from syncline.handlers.routes.branch import BranchRoutes
+from syncline.handlers.routes.request import PROJECT
 from syncline.service.history.conflicts import ConflictQuery, open_conflicts, settle
 from syncline.service.history.past import deleted_files, file_content
 from syncline.service.history.restore import restore
@@ -14,7 +15,7 @@ from syncline.store.forks import MAIN_STREAM
 from syncline.wire import history as wire
 
 
-class HistoryRoutes(Routes):
+class HistoryRoutes(BranchRoutes):
     def add_routes(self) -> None:
         app = self.app
         app.get(f"{PROJECT}/history", summary="Who changed what, newest first")(self.history)

@@ -1,12 +1,13 @@
 """Live pages in other languages."""
 
-from syncline.handlers.routes.request import PROJECT, Routes
+from syncline.handlers.routes.branch import BranchRoutes
+from syncline.handlers.routes.request import PROJECT
 from syncline.service.pages.reading import in_language
 from syncline.store.forks import MAIN_STREAM
 from syncline.wire.pages import TranslatedPage
 
 
-class PageRoutes(Routes):
+class PageRoutes(BranchRoutes):
     def add_routes(self) -> None:
         self.app.get(f"{PROJECT}/pages", summary="A Markdown file, with its translations")(self.page)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from syncline.handlers.addresses import socket_url
 from syncline.handlers.routes.request import API, PROJECT, WORKSPACE, Routes
+from syncline.service.archive.deletion import delete_project
 from syncline.service.configuration import configured, new_project, require_right_to_set
 from syncline.service.jobs import ReviewConnections, enqueue
 from syncline.service.pages.trigger import after_settings
@@ -37,6 +38,7 @@ class ProjectRoutes(Routes):
         app.get(f"{WORKSPACE}/concepts", summary="Always empty: terms do not travel")(self.concepts)
         app.get(PROJECT, summary="A project's languages, limits and WebSocket URL")(self.project)
         app.patch(PROJECT, summary="Change a project's settings")(self.configure)
+        app.delete(PROJECT, summary="Delete a project and all its data")(self.delete)
         app.post(f"{PROJECT}/tickets", summary="A ticket that opens one WebSocket")(self.ticket)
         app.get(f"{PROJECT}/assets/<stream>", summary="Always empty: items embed no media")(self.assets)
         app.get(f"{PROJECT}/convergence/runs", summary="Always empty")(self.runs)
@@ -81,6 +83,10 @@ class ProjectRoutes(Routes):
             enqueue(self.core.ports.queue, ReviewConnections(changed.workspace))
         after_settings(self.core, caller.project, changed)
         return self._info(changed, can_write=True)
+
+    def delete(self, workspace: str, project: str) -> Any:
+        delete_project(self.core, self.owned(workspace, project, "delete"))
+        return self.encoded(b"null")
 
     def ticket(self, workspace: str, project: str) -> Ticket:
         tickets = self.core.access.tickets

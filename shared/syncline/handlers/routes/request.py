@@ -13,9 +13,8 @@ from syncline.model.errors import Code, Refusal
 from syncline.model.paths import device_label
 from syncline.service.accounts.grants import Caller, Credential, Grant
 from syncline.service.accounts.unclaimed import Unclaimed
-from syncline.service.blocks.door import BlockDoor
-from syncline.service.branch import Branch
 from syncline.service.core import Core
+from syncline.service.projects import Project
 from syncline.wire.accounts import Role
 from syncline.wire.project import DEVICE_HEADER, FLAT
 
@@ -59,11 +58,10 @@ class Routes(ABC):
             Unclaimed(self.core).spend(caller.project, len(self.body()))
         return replace(caller, device=self.device())
 
-    def branch(self, workspace: str, project: str, stream: str) -> Branch:
-        return Branch.named(self.core, self.caller(workspace, project), stream)
-
-    def door(self, workspace: str, project: str, stream: str) -> BlockDoor:
-        return BlockDoor(self.core, self.caller(workspace, project), unquote(stream))
+    def owned(self, workspace: str, project: str, verb: str) -> Project:
+        caller = self.caller(workspace, project)
+        caller.grant.require(Role.OWNER, f"{verb} a project")
+        return caller.project
 
     def encoded(self, json: bytes) -> Response[str]:
         """JSON that is ready, and too large to be worth validating again."""

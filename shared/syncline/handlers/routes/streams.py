@@ -4,7 +4,8 @@ from urllib.parse import unquote
 
 from aws_lambda_powertools.event_handler import Response
 
-from syncline.handlers.routes.request import PROJECT, Routes
+from syncline.handlers.routes.branch import BranchRoutes
+from syncline.handlers.routes.request import PROJECT
 from syncline.service.streams.directory import Directory
 from syncline.service.streams.merge import diff, merge
 from syncline.wire.streams import MergeReply, MergeRequest, NewStream, StreamDiff, StreamEdit, StreamInfo
@@ -13,7 +14,7 @@ _STREAMS = f"{PROJECT}/streams"
 _STREAM = f"{_STREAMS}/<stream>"
 
 
-class StreamRoutes(Routes):
+class StreamRoutes(BranchRoutes):
     def add_routes(self) -> None:
         app = self.app
         app.get(_STREAMS, summary="List the streams")(self.streams)

@@ -1,17 +1,24 @@
 """Push and pull."""
 
 from typing import Annotated, Any
+from urllib.parse import unquote
 
 from aws_lambda_powertools.event_handler.openapi.params import Path, Query
 
 from syncline.handlers.routes.request import PROJECT, Routes
+from syncline.service.blocks.door import BlockDoor
 from syncline.service.blocks.pull import PullQuery
 from syncline.wire import blocks as wire
 
 _SYNC = f"{PROJECT}/sync/<stream>"
 
 
-class SyncRoutes(Routes):
+class DoorRoutes(Routes):
+    def door(self, workspace: str, project: str, stream: str) -> BlockDoor:
+        return BlockDoor(self.core, self.caller(workspace, project), unquote(stream))
+
+
+class SyncRoutes(DoorRoutes):
     def add_routes(self) -> None:
         app = self.app
         app.post(f"{_SYNC}/push/init", summary="Which items does the server lack?")(self.init)

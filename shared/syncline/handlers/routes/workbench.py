@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from aws_lambda_powertools.event_handler.openapi.params import Query
 
-from syncline.handlers.routes.request import PROJECT, Routes
+from syncline.handlers.routes.branch import BranchRoutes
+from syncline.handlers.routes.request import PROJECT
 from syncline.model.placeholders import faults
 from syncline.service.blocks import workbench
 from syncline.service.blocks.assemble import checked_text
@@ -14,7 +15,7 @@ from syncline.wire import workbench as wire
 _BENCH = f"{PROJECT}/workbench"
 
 
-class WorkbenchRoutes(Routes):
+class WorkbenchRoutes(BranchRoutes):
     def add_routes(self) -> None:
         app = self.app
         app.get(f"{_BENCH}/coverage", summary="How much of each language is translated")(self.coverage)

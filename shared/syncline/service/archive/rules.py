@@ -12,9 +12,8 @@ from syncline.model.context import Context
 from syncline.model.paths import ancestors, path_fault
 from syncline.model.translations import Translations
 from syncline.service.archive.stored import UNREADABLE
-from syncline.service.blocks.accepted import LAST, PENDING, AcceptedPush, LastPush
+from syncline.service.blocks.accepted import INGESTION, LAST, PENDING, AcceptedPush, LastPush
 from syncline.service.blocks.content import CONTEXT
-from syncline.service.blocks.ingest import INGESTION
 from syncline.service.live.files import file_count, files_among, path_of
 from syncline.service.pages.plan import FOLLOWED, Followed
 from syncline.service.settings import Settings

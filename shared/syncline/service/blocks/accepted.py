@@ -10,7 +10,9 @@ from syncline.model.context import ContextEntry
 from syncline.model.translations import Translation, Value
 from syncline.service.blocks.content import Content
 from syncline.store.encoding import StoreError
+from syncline.store.records import Origin
 
+INGESTION = Origin("", "ingestion", "server")  # of the commit that lands a push
 PENDING = "push/pending"  # at most one push waits at a time, so pushes land in the order accepted
 LAST = "push/last"  # its tag is the upload id
 

@@ -11,11 +11,10 @@ from syncline.model.placeholders import faults
 from syncline.model.translations import by_person
 from syncline.service.accounts.grants import Caller
 from syncline.service.blocks import negotiate
-from syncline.service.blocks.accepted import LAST, PENDING, last_push_version
+from syncline.service.blocks.accepted import INGESTION, LAST, PENDING, last_push_version
 from syncline.service.blocks.assemble import Assembly, checked_text
 from syncline.service.blocks.content import CONTEXT, Content
 from syncline.service.blocks.git_history import fork_point, may_rewind, recorded
-from syncline.service.blocks.ingest import INGESTION
 from syncline.service.blocks.names import item_name, locale_name, stream_name
 from syncline.service.blocks.pull import PullQuery, list_blocks, pull
 from syncline.service.blocks.uploads import Basis, Upload

@@ -11,20 +11,18 @@ from syncline.model.blocks import digest
 from syncline.model.carry import Succession
 from syncline.model.context import reconcile
 from syncline.model.translations import Translation, from_repository, from_source_file
-from syncline.service.blocks.accepted import PENDING, AcceptedPush, TargetUpdate
+from syncline.service.blocks.accepted import INGESTION, PENDING, AcceptedPush, TargetUpdate
 from syncline.service.blocks.content import CONTEXT, Content, item_key, target_key
 from syncline.service.core import Core
 from syncline.service.projects import Project
 from syncline.service.streams.lineage import REWOUND, Rewound
 from syncline.service.voices import Voices
 from syncline.store.encoding import StoreError
-from syncline.store.records import Origin, Payload
+from syncline.store.records import Payload
 from syncline.store.stream import Stream
 from syncline.store.tree import Tree
 from syncline.wire.blocks import ConflictReport, PushStatus
 from syncline.wire.project import FLAT
-
-INGESTION = Origin("", "ingestion", "server")
 
 _REPORTED_CONFLICTS = 100
 

@@ -5,9 +5,8 @@ from typing import NamedTuple
 from syncline.model.blocks import Item, source_key
 from syncline.model.errors import Code, Refusal
 from syncline.model.translations import Translations
-from syncline.service.blocks.accepted import PENDING
+from syncline.service.blocks.accepted import INGESTION, PENDING
 from syncline.service.blocks.content import Content, item_key
-from syncline.service.blocks.ingest import INGESTION
 from syncline.service.history import differences
 from syncline.service.history.subjects import Subject, checked_path, subject, within
 from syncline.service.history.trail import Commits, Cursor, Trail, Written

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from syncline.model.pages import is_markdown
-from syncline.service.blocks.ingest import INGESTION
+from syncline.service.blocks.accepted import INGESTION
 from syncline.service.core import Core
 from syncline.service.jobs import FollowPages, enqueue
 from syncline.service.live.files import files_among

@@ -13,6 +13,7 @@ from syncline.service.core import Core
 from syncline.service.streams.state import (
     STATE,
     StreamState,
+    copy_settings,
     from_label,
     is_in_charge,
     require_visible,
@@ -109,7 +110,7 @@ class Directory:
 
         with stream.head():
             if committed := stream.commit(branch.origin, build):
-                copy_settings(self._core, self._project, name, committed[1])
+                copy_settings(self._core.store, self._project, name, committed[1])
             return self._info(stream.fork, state_of(stream))
 
     def _info(self, fork: Fork, state: StreamState) -> StreamInfo:
@@ -129,13 +130,6 @@ class Directory:
             created_at=_rfc3339(fork.time),
             created_by=fork.creator,
         )
-
-
-def copy_settings(core: Core, project: str, stream: str, payload: Payload) -> None:
-    """For the list of streams. The feed does it again, in case the request died after its commit."""
-    for entry in payload.entries:
-        if entry.key == STATE:
-            core.store.relabel(project, stream, entry.tag, entry.version)
 
 
 def _edited(state: StreamState, edit: StreamEdit) -> StreamState:

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from syncline.model.errors import Code, Refusal
 from syncline.service.accounts.grants import Grant
-from syncline.store.records import Fork
+from syncline.store.forks import Store
+from syncline.store.records import Fork, Payload
 from syncline.store.stream import Stream
-from syncline.wire.accounts import Role
-from syncline.wire.streams import Visibility
+from syncline.wire.accounts import Role, Visibility
 
 STATE = "stream"  # the entry's tag holds all of it, so that a write checks it without a read
 
@@ -66,3 +66,10 @@ def require_writable(stream: Stream, grant: Grant) -> None:
             Code.FORBIDDEN,
             f"{state.locked_by} has locked the stream {name}. Run: syncline stream unlock {name}",
         )
+
+
+def copy_settings(store: Store, project: str, stream: str, payload: Payload) -> None:
+    """For the list of streams. The feed does it again, in case the request died after its commit."""
+    for entry in payload.entries:
+        if entry.key == STATE:
+            store.relabel(project, stream, entry.tag, entry.version)

@@ -12,6 +12,7 @@ from syncline.service.branch import Branch
 from syncline.service.core import Core
 from syncline.service.jobs import Translate, enqueue
 from syncline.service.streams.state import require_visible, require_writable
+from syncline.service.translate.chat import Chat
 from syncline.service.translate.providers import Provider, Pseudo
 from syncline.service.translate.records import KEPT_SECONDS, Record, cost_of, records_of
 from syncline.service.translate.wanted import Memory, wants
@@ -27,7 +28,12 @@ _MAX_SCOPE_BYTES = 100_000
 
 
 def provider_for(core: Core, *, pseudo: bool) -> Provider | None:
-    return Pseudo() if pseudo else core.provider
+    settings = core.settings
+    if pseudo:
+        return Pseudo()
+    if core.provider is None and settings.translate_provider == "chat":
+        return Chat(settings.chat_url, settings.chat_model, lambda: settings.chat_key)
+    return core.provider
 
 
 def start(branch: Branch, request: TranslateRequest) -> Progress:
