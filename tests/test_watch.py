@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,24 @@ NOTES = {"a.md": b"a\n", "work/b.md": b"b\n"}
 def a(home, machine, tmp_path):
     machine.join(home)
     return write(tmp_path / "a", NOTES)
+
+
+def after(setup):
+    """A prefix that runs `setup` in the command's process."""
+    run = "import runpy, sys; del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
+    return [sys.executable, "-c", f"{setup}\n{run}"]
+
+
+PORTABLE = """
+from syncline.client.folder import events
+from syncline.client.folder.events.portable import Portable
+events._source = Portable
+"""
+
+
+@pytest.fixture(params=["", PORTABLE], ids=["native", "portable"])
+def either_source(request, machine):
+    machine.prefix = after(request.param)
 
 
 def test_a_second_watcher_says_so_and_exits(machine, a):
@@ -128,6 +147,7 @@ def test_an_emptied_file_arrives_empty(home, machine, a):
     eventually(lambda: home.files()["a.md"] == b"")
 
 
+@pytest.mark.usefixtures("either_source")
 def test_a_folder_moved_in_is_watched_too(home, machine, a, tmp_path):
     machine.watch(a)
     write(tmp_path / "outside", {"deep/x.md": b"x"}).rename(a / "inside")
@@ -161,6 +181,7 @@ def test_saving_the_ignore_rules_reveals_nothing(home, machine, a):
     assert "private/diary.md" not in home.files()
 
 
+@pytest.mark.usefixtures("either_source")
 def test_links_and_odd_names_do_not_end_the_watching(home, machine, a):
     notes = {f"d{n}/n.md": b"old" for n in range(6)}
     write(a, notes)
@@ -179,32 +200,49 @@ def test_F10_changes_made_while_events_overflow_arrive(home, machine, a):
     watcher.process.send_signal(signal.SIGSTOP)
     write(a, {f"{number}.md": b"%d" % number for number in range(9000)})
     (a / "work/b.md").unlink()
+    write(a, {"made/meanwhile/x.md": b"x"})
     watcher.process.send_signal(signal.SIGCONT)
-    eventually(lambda: (status := machine.status(a))["in_sync"] and status["files"] == 9001, 60)
+    eventually(lambda: (status := machine.status(a))["in_sync"] and status["files"] == 9002, 60)
     assert home.files() == read(a)
     assert not re.search("Offline|Paused", watcher.err)
+    assert re.search("dropped events.*max_queued_events", machine.status(a)["degraded"])
+    write(a, {"made/meanwhile/x.md": b"edited"})
+    eventually(lambda: home.files()["made/meanwhile/x.md"] == b"edited")
+
+
+def test_a_folder_moved_out_is_let_go_and_its_name_can_be_used_again(home, machine, a, tmp_path):
+    watcher = machine.watch(a)
+
+    def watches():
+        descriptors = Path(f"/proc/{watcher.process.pid}/fdinfo").iterdir()
+        return sum(file.read_text().count("inotify wd:") for file in descriptors)
+
+    before = watches()
+    (a / "work").rename(tmp_path / "outside")
+    write(a, {"work/c.md": b"c"})
+    eventually(lambda: home.files() == {"a.md": b"a\n", "work/c.md": b"c"})
+    write(a, {"work/c.md": b"edited", ".git/objects/x": b"x"})
+    eventually(lambda: home.files()["work/c.md"] == b"edited")
+    assert watches() == before == 3  # the folder, work/ and the errands
 
 
 OUT_OF_WATCHES = """
-import runpy, sys, watchfiles._rust_notify as library
+import errno, inotify_simple
 
-class Refusing:
-    def __init__(self, *_):
-        raise OSError("OS file watch limit reached")
+def refuse(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
 
-library.RustNotify = Refusing
-del sys.argv[0]
-runpy.run_path(sys.argv[0], run_name="__main__")
+inotify_simple.INotify.add_watch = refuse
 """
 
 
 def test_F10_a_folder_that_cannot_be_watched_is_rescanned(home, machine, a):
     old = {f"old/{number}.md": b"old %d" % number for number in range(20)}
-    machine.prefix = [sys.executable, "-c", OUT_OF_WATCHES]
+    machine.prefix = after(OUT_OF_WATCHES)
     machine.watch(write(a, old)).wait_for("degraded")
     write(a, new := {f"new/{number}.md": b"%d" % number for number in range(5000)})
     for path in old:
         (a / path).unlink()
     eventually(lambda: (status := machine.status(a))["in_sync"] and status["files"] == 5002, 90)
     assert home.files() == NOTES | new
-    assert re.search("watch limit reached.*max_user_watches", machine.status(a)["degraded"])
+    assert re.search("watch limit is reached.*max_user_watches", machine.status(a)["degraded"])

@@ -3,14 +3,15 @@
 import queue
 import sqlite3
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
 from syncline.client.connection import Connection, Notice
 from syncline.client.folder import errands
 from syncline.client.folder.engine import Engine
-from syncline.client.folder.events import FileEvents
+from syncline.client.folder.events import file_events
+from syncline.client.folder.events.source import Trouble
 from syncline.client.folder.linking import FolderMissing
 from syncline.client.folder.remote import Reporter
 from syncline.client.folder.rules import BadRules, read_rules
@@ -27,9 +28,9 @@ from syncline.client.http import Offline
 from syncline.wire import live
 
 HEAD_SECONDS = 300  # a lost last notice leaves no gap, so ask now and then
-RESCAN_SECONDS = 120  # the system drops events without saying so
+RESCAN_SECONDS = 120  # some changes make no event, such as those on a network share
 
-_DEGRADED_RESCAN_SECONDS = 3
+_BLIND_RESCAN_SECONDS = 3
 _PRESENCE_SECONDS = 2
 _ERRAND_ROUNDS = 5  # a folder that never rests must not keep a command waiting
 _BURST = 1000  # after this many events at once, the system's queue may have overflowed
@@ -65,7 +66,7 @@ class _Watcher:
         self._state = engine.replica.state
         self._token = token
         self._reporter = reporter
-        self._inbox: queue.SimpleQueue[set[str] | str | Notice] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[set[str] | Trouble | Notice] = queue.SimpleQueue()
         self._failures = 0
         self._next_rescan = 0.0
         self._paced_until = 0.0
@@ -74,10 +75,11 @@ class _Watcher:
         self._has_asked = False
         self._is_online = False
         self._has_synced = False
+        self._is_blind = False
 
     def run(self, root: Path) -> None:
         self._state.link.offline = self._state.link.degraded = None
-        with closing(FileEvents(root, self._inbox.put, self._inbox.put)):
+        with file_events(root, self._inbox.put):
             while True:
                 began = time.monotonic()
                 try:
@@ -114,19 +116,27 @@ class _Watcher:
         names: set[str] = set()
         notices = []
         with suppress(queue.Empty):
-            item = self._inbox.get(timeout=min(max(until - time.monotonic(), 0), _PRESENCE_SECONDS))
+            item = self._next_item(until)
             self._keep_pace()
             while True:
                 if isinstance(item, set):
-                    names |= {
-                        name for name in item if not name.startswith(errands.ERRANDS)
-                    }  # those only wake
-                elif isinstance(item, str):
+                    # An errand only has to wake us.
+                    names.update(name for name in item if not name.startswith(errands.ERRANDS))
+                elif isinstance(item, Trouble):
                     self._degrade(item)
                 elif item:
                     notices.append(item)
                 item = self._inbox.get_nowait()
         return names, notices
+
+    def _next_item(self, until: float) -> set[str] | Trouble | Notice:
+        """Raises `queue.Empty` at `until`. Meanwhile it looks out for the folder's drive leaving."""
+        # With no events, the caller has to look for errands now and then.
+        while not self._is_blind and until - time.monotonic() > _PRESENCE_SECONDS:
+            with suppress(queue.Empty):
+                return self._inbox.get(timeout=_PRESENCE_SECONDS)
+            self._engine.replica.folder.require_present()
+        return self._inbox.get(timeout=min(max(until - time.monotonic(), 0), _PRESENCE_SECONDS))
 
     def _keep_pace(self) -> None:
         now = time.monotonic()
@@ -141,23 +151,22 @@ class _Watcher:
             self._engine.look([EVERYTHING])
             # A large folder is rescanned less often, so that the share of CPU stays small.
             took = time.monotonic() - began
-            is_degraded = self._state.link.degraded
             self._next_rescan = began + (
-                max(_DEGRADED_RESCAN_SECONDS, 50 * took) if is_degraded else max(RESCAN_SECONDS, 500 * took)
+                max(_BLIND_RESCAN_SECONDS, 50 * took) if self._is_blind else max(RESCAN_SECONDS, 2000 * took)
             )
             return
         self._engine.look(names)
         if len(names) >= _BURST:
             self._next_rescan = min(self._next_rescan, time.monotonic() + 1)
 
-    def _degrade(self, cause: str) -> None:
-        self._state.link.degraded = (
-            f"Watching is degraded, so changes are found by rescanning: {cause}. "
-            "Make every subfolder readable or, on Linux, raise fs.inotify.max_user_watches and "
-            "max_user_instances. Then restart syncline."
-        )
-        self._reporter.say(self._state.link.degraded)
-        self._next_rescan = 0
+    def _degrade(self, trouble: Trouble) -> None:
+        if not self._is_blind and (trouble.lasts or not self._state.link.degraded):
+            self._state.link.degraded = (
+                f"Watching is degraded, so changes are found by rescanning: {trouble.cause}. "
+                f"{trouble.remedy}, and then restart syncline."
+            )
+            self._reporter.say(self._state.link.degraded)
+            self._is_blind, self._next_rescan = trouble.lasts, 0
 
     def _wait_offline(self, error: Offline) -> None:
         if self._state.link.offline is None:

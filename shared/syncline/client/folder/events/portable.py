@@ -1,9 +1,8 @@
-"""Hears from the operating system which names in a folder have changed. Only ever a hint."""
+"""File events on macOS and Windows, through watchfiles."""
 
 import os
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -11,60 +10,52 @@ from pathlib import Path
 from watchfiles._rust_notify import RustNotify
 
 from syncline.client.folder.errands import ERRANDS
-from syncline.client.folder.rules import STATE_FOLDER
+from syncline.client.folder.events.source import LONGEST_GATHERING_MS, PAUSE_MS, UNWATCHED, Listener, Trouble
 from syncline.client.folder.scan import EVERYTHING
 from syncline.model.paths import normal
 
 # The library polls its own buffer, and hands changes over within two steps. Short steps cost CPU,
 # so they lengthen once nobody is writing.
-_BUSY_STEP_MS, _RESTING_STEP_MS = 2, 25
+_RESTING_STEP_MS = 25
 _BUSY_SECONDS = 30
-_UNWATCHED = (STATE_FOLDER, ".git")
 
 
-class FileEvents:
-    """Watches from the moment it is made. `on_failure` means that no more changes will be reported."""
-
-    def __init__(
-        self, root: Path, on_change: Callable[[set[str]], None], on_failure: Callable[[str], None]
-    ) -> None:
+class Portable:
+    def __init__(self, root: Path, listener: Listener) -> None:
         self._root = root
-        self._on_change = on_change
-        self._on_failure = on_failure
+        self._listener = listener
         self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._run, args=(self._begin(),), daemon=True)
-        self._thread.start()
+        self._notify = self._begin()
 
-    def close(self) -> None:
+    def run(self) -> None:
+        while self._notify:
+            # The library gives up for good on, say, a name that is not UTF-8.
+            with self._notify, suppress(OSError, RuntimeError):
+                self._relay(self._notify)
+            if self._stop.wait(1):
+                return
+            self._notify = self._begin()
+            self._listener({EVERYTHING})
+
+    def stop(self) -> None:
         self._stop.set()
-        self._thread.join()
 
     def _begin(self) -> RustNotify | None:
         try:
             # The last flag would hide every failure to set up a watch, not only denied permissions.
             return RustNotify([str(self._root)], False, False, 0, True, False)
         except (OSError, RuntimeError, ValueError) as error:
-            self._on_failure(str(error))
+            self._listener(Trouble(str(error), "Make every subfolder readable", lasts=True))
             return None
-
-    def _run(self, notify: RustNotify | None) -> None:
-        while notify:
-            # The library gives up for good on, say, a name that is not UTF-8.
-            with notify, suppress(OSError, RuntimeError):
-                self._relay(notify)
-            if self._stop.wait(1):
-                return
-            notify = self._begin()
-            self._on_change({EVERYTHING})
 
     def _relay(self, notify: RustNotify) -> None:
         last_change = time.monotonic()
         while not self._stop.is_set():
-            step = _BUSY_STEP_MS if time.monotonic() - last_change < _BUSY_SECONDS else _RESTING_STEP_MS
-            events = notify.watch(20, step, 5000, self._stop)
+            step = PAUSE_MS if time.monotonic() - last_change < _BUSY_SECONDS else _RESTING_STEP_MS
+            events = notify.watch(LONGEST_GATHERING_MS, step, 5000, self._stop)
             if isinstance(events, set) and (names := self._names(events)):
                 last_change = time.monotonic()
-                self._on_change(names)
+                self._listener(names)
 
     def _inside(self, folder: Path) -> tuple[str, ...] | None:
         """A folder's parts below the root. macOS spells the root as the disk does, not as the user did."""
@@ -79,6 +70,4 @@ class FileEvents:
         names = {"/".join((*parts, name)) for folder, name in found if (parts := resolve(folder)) is not None}
         if any(real == str(self._root) for _, real in events):
             names.add(EVERYTHING)
-        return {
-            name for name in names if name.partition("/")[0] not in _UNWATCHED or name.startswith(ERRANDS)
-        }
+        return {name for name in names if name.partition("/")[0] not in UNWATCHED or name.startswith(ERRANDS)}
