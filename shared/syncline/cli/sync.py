@@ -1,8 +1,9 @@
 """`syncline sync`"""
 
 from argparse import Action, ArgumentParser, Namespace
-from dataclasses import asdict
 from pathlib import Path
+
+from msgspec.structs import asdict
 
 from syncline.cli import options
 from syncline.cli.terminal import Terminal

@@ -5,8 +5,10 @@ length. So any run of whole records is a pack too, one blob can be read by a byt
 reads it all. A record names no hash: its reader computes one.
 """
 
+import os
 import struct
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import zstandard
 
@@ -14,6 +16,7 @@ from syncline.model.errors import Code, Refusal
 
 PACK_BYTES = 8 * 2**20
 
+_THREAD_BYTES = 2**20
 _HEADER = struct.Struct("<III")
 _FORMAT_1 = 0x184D2A51  # one of the 16 magic numbers of skippable frames
 
@@ -45,6 +48,18 @@ class Codec:
         if len(content) != size:
             raise _damaged("a frame is not of its stated size")
         return content
+
+
+def seal_all(contents: list[bytes]) -> list[bytes]:
+    """Their records, in order. zstd releases the interpreter's lock, so a large job uses every core."""
+
+    def seal(group: list[bytes]) -> list[bytes]:
+        return list(map(Codec().seal, group))
+
+    if len(groups := list(in_groups(contents, _THREAD_BYTES))) < 2:
+        return seal(contents)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return [record for records in pool.map(seal, groups) for record in records]
 
 
 def split(pack: bytes) -> Iterator[bytes]:

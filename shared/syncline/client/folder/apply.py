@@ -19,6 +19,8 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from msgspec.structs import replace
+
 from syncline.client.folder.disk import Disk, is_plain_folder, local_file, read_file
 from syncline.client.folder.plan import LocalFile
 from syncline.client.folder.rules import LITTER, STATE_FOLDER
@@ -26,7 +28,6 @@ from syncline.model.paths import ancestors, conflict_names, file_type
 from syncline.system.files import flush, move_to_new, swap_in
 
 _WATCH_DISPLACED_SECONDS = 2.0
-_WRITE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _ILLEGAL_ON_WINDOWS = re.compile(
     r'[<>:"|?*]|[. ](/|\Z)|(\A|/)(?i:con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|/|\Z)'
 )
@@ -67,8 +68,9 @@ class Applier:
     def stage(self, content: bytes, hash: str, mtime: int) -> Staged:
         real = next(self._names)
         try:
-            with open(os.open(real, _WRITE_FLAGS, 0o666), "wb") as file:
-                file.write(content)
+            with open(real, "xb", buffering=0) as file:
+                while content:
+                    content = content[file.write(content) :]
             if mtime:
                 os.utime(real, ns=(mtime * 10**6, mtime * 10**6))
             return Staged(real, hash, os.stat(real))
@@ -105,7 +107,7 @@ class Applier:
             status = os.lstat(real)
             if _identity(status) == _identity(staged.status):
                 return local_file(staged.hash, status)
-        return local_file(staged.hash, staged.status)._replace(stamp=None)
+        return replace(local_file(staged.hash, staged.status), stamp=None)
 
     def finish(self, left_over: Iterable[str] = ()) -> None:
         """Flush the renames. Only then may the state say that they happened.

@@ -44,11 +44,17 @@ def local_file(hash: str, status: os.stat_result) -> LocalFile:
 
 
 def read_file(real: str) -> tuple[bytes, LocalFile]:
-    with open(os.open(real, _READ_FLAGS), "rb", buffering=0) as file:
-        status = os.fstat(file.fileno())
+    handle = os.open(real, _READ_FLAGS)
+    try:
+        status = os.fstat(handle)
         if not stat.S_ISREG(status.st_mode):
             raise OSError(errno.EINVAL, "it is not a regular file")
-        content = file.read()
+        # Not a file object, which takes three times the system calls.
+        content = os.read(handle, status.st_size + 1)
+        if len(content) != status.st_size:
+            content += open(handle, "rb", buffering=0, closefd=False).read()  # noqa: SIM115
+    finally:
+        os.close(handle)
     # The status is from before the read, so a write during it shows up as a later change.
     return content, local_file(content_hash(content), status)
 
@@ -71,7 +77,9 @@ class Disk:
         prefix = folder and folder + "/"
         with os.scandir(self.real(folder)) as listing:
             entries = {prefix + entry.name: entry for entry in listing}
-        twins = set()
+        twins: set[str] = set()
+        if not self._spellings and "".join(entries).isascii():
+            return entries, twins
         for spelled in sorted(path for path in entries if path != normal(path)):
             entry = entries.pop(spelled)
             if (path := normal(spelled)) in entries:
@@ -80,8 +88,7 @@ class Disk:
                 entries[path] = entry
         for path in self._spellings.keys() & entries.keys():
             del self._spellings[path]
-        if not prefix.isascii() or not all(entry.name.isascii() for entry in entries.values()):
-            self._spellings |= {p: e.name for p, e in entries.items() if p[len(prefix) :] != e.name}
+        self._spellings |= {p: e.name for p, e in entries.items() if p[len(prefix) :] != e.name}
         return entries, twins
 
     def scope_for(self, changed: str) -> str:

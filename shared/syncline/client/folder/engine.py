@@ -3,7 +3,8 @@
 import math
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from syncline.client.folder.apply import Applier
 from syncline.client.folder.plan import Plan
@@ -19,8 +20,7 @@ from syncline.wire import live
 _NAMED_UP_TO = 3
 
 
-@dataclass
-class Tally:
+class Tally(Struct):
     sent: int = 0
     received: int = 0
     conflicts: int = 0
@@ -80,6 +80,7 @@ class Engine:
             else:
                 break
         self._at_hand.clear()
+        self.replica.local.drop_contents()
         self._state.link.setbacks = self.replica.agenda.problems()
         self._state.save()
         return not (plan.postponed or self.replica.are_rules_in_flux)

@@ -9,11 +9,9 @@ absent     edited      write it again: an edit beats a delete
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from enum import Enum
-from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from syncline.model.changes import Change, pair_renames
 from syncline.model.paths import ancestors
@@ -26,7 +24,7 @@ class Unknown(Enum):
 UNKNOWN = Unknown.UNKNOWN
 
 
-class LocalFile(NamedTuple):
+class LocalFile(Struct, frozen=True, gc=False):
     hash: str
     mtime: int
     stamp: str | None  # while the file's status gives this stamp, it need not be read again
@@ -44,8 +42,7 @@ class Tracked(Struct, array_like=True, gc=False):
     mtime: int = 0
 
 
-@dataclass
-class Plan:
+class Plan(Struct):
     agreed: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)

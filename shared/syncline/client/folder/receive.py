@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from syncline.client.folder.apply import Applier, Staged
 from syncline.client.folder.plan import Plan
@@ -14,6 +15,7 @@ from syncline.wire import live
 from syncline.wire.packs import Codec, split
 
 _ROUND_BYTES = 64 * 2**20
+_FLUSH_AHEAD_FILES = 500
 
 
 class Round:
@@ -44,10 +46,8 @@ class Round:
     def run(self, remote: Remote, at_hand: list[bytes]) -> None:
         """`at_hand` are packs that came inline."""
         try:
-            for content in self._contents(remote, at_hand):
-                self._stage(content)
+            self._stage_all(self._contents(remote, at_hand))
             self.unavailable = [path for paths in self._wanted.values() for path in paths]
-            flush([staged.real for staged in self._staged.values()])
             self._replica.folder.require_present()
             self._replica.state.save()  # what is about to arrive, in case we stop halfway
             self._change_folder()
@@ -74,11 +74,26 @@ class Round:
         codec = Codec()
         return (codec.open(record, live.MAX_FILE_BYTES) for record in split(pack))
 
-    def _stage(self, content: bytes) -> None:
+    def _stage_all(self, contents: Iterator[bytes]) -> None:
+        """The disk takes in one stretch of files while the next is being written."""
+        unflushed: list[str] = []
+        flushes = []
+        with ThreadPoolExecutor(1) as flusher:
+            for content in contents:
+                unflushed += self._stage(content)
+                if len(unflushed) >= _FLUSH_AHEAD_FILES:
+                    flushes.append(flusher.submit(flush, unflushed))
+                    unflushed = []
+            flush(unflushed)
+        for flushing in flushes:
+            flushing.result()
+
+    def _stage(self, content: bytes) -> Iterator[str]:
         hash = content_hash(content)
         for path in self._wanted.pop(hash, ()):
             try:
                 self._staged[path] = self._applier.stage(content, hash, self._replica.state.of(path).mtime)
+                yield self._staged[path].real
             except OSError as error:
                 self._errors[path] = error
 

@@ -1,7 +1,7 @@
 """One folder's three trees, and what is left to do about them."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 
 from syncline.client.folder.agenda import FLUX_SECONDS, Agenda
 from syncline.client.folder.disk import Disk
@@ -33,10 +33,20 @@ class Replica:
         changed, new_folders = self.local.scan(names)
         # After the scan: a drive that left during it looks like a mass delete.
         self.folder.require_present()
-        self.agenda.unsettled.update((*self.local.files, *self.state.tracked) if changed is None else changed)
+        self.agenda.unsettled.update(self._out_of_step() if changed is None else changed)
         for folder in new_folders:
             # Files can arrive before the system has begun to watch a new folder.
             self.agenda.rescan_at(folder, self.now() + FLUX_SECONDS)
+
+    def _out_of_step(self) -> Iterator[str]:
+        """All paths but those for which `agree` would change nothing."""
+        files = self.local.files
+        yield from files.keys() - self.state.tracked.keys()
+        for path, it in self.state.tracked.items():
+            file = files.get(path)
+            is_agreed = it.base == it.remote and it.base_version == it.remote_version
+            if not (is_agreed and file and file.hash == it.base and file.stamp == it.stamp):
+                yield path
 
     def _read_rules(self) -> None:
         """New rules hold at once, and old ones a little longer: mid-save, the file is gone or empty."""

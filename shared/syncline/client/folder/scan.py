@@ -5,6 +5,8 @@ import stat
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from syncline.client.folder.disk import Disk, is_link, is_plain_folder, read_file, stamp_of
 from syncline.client.folder.plan import UNKNOWN, LocalFile, Tracked, Unknown
 from syncline.client.folder.problems import Problem, problem_of
@@ -15,6 +17,7 @@ from syncline.wire.project import ProjectInfo
 EVERYTHING = ""  # the scope of the whole folder
 
 _MANY_SCOPES = 2000  # past this, one walk is quicker
+_KEPT_BYTES = 32 * 2**20
 
 
 class Scanned(NamedTuple):
@@ -30,6 +33,10 @@ class LocalTree:
         self.adopt(project)
         self.files = {path: LocalFile(t.base, t.mtime, t.stamp) for path, t in tracked.items() if t.base}
         self.problems: dict[str, Problem] = {}
+        self._tracked = tracked
+        # Changed content, by hash, so that sending it takes no second read.
+        self._kept: dict[str, bytes] = {}
+        self._kept_bytes = 0
 
     def adopt(self, project: ProjectInfo) -> None:
         self._allowlist = Allowlist(project.allowlist)
@@ -56,16 +63,21 @@ class LocalTree:
         return self.rules.ignores(path)
 
     def read(self, path: str) -> bytes | None:
-        """A file's content as it is now, which `files` then describes. None if it needs a new scan."""
+        """A file's content, which `files` then describes. None if it needs a new scan."""
+        if (kept := self._kept.pop(self.files[path].hash, None)) is not None:
+            return kept
         try:
             content, found = read_file(self._disk.real(path))
         except OSError:
-            self.files[path] = self.files[path]._replace(stamp=None)
+            self.files[path] = replace(self.files[path], stamp=None)
             return None
         if len(content) > self._max_bytes:
             return None
         self.files[path] = found
         return content
+
+    def drop_contents(self) -> None:
+        self._kept, self._kept_bytes = {}, 0
 
     def record(self, path: str, file: LocalFile | None) -> None:
         """Note a write or a removal of our own."""
@@ -168,4 +180,12 @@ class LocalTree:
         elif known and known.stamp == stamp_of(status):
             self.files[path] = known
         else:
-            self.files[path] = read_file(self._disk.real(path))[1]
+            content, self.files[path] = read_file(self._disk.real(path))
+            self._keep(path, content)
+
+    def _keep(self, path: str, content: bytes) -> None:
+        hash, tracked = self.files[path].hash, self._tracked.get(path)
+        is_known = tracked and hash in (tracked.base, tracked.remote)
+        if not is_known and len(content) <= min(self._max_bytes, _KEPT_BYTES - self._kept_bytes):
+            self._kept[hash] = content
+            self._kept_bytes += len(content)

@@ -12,7 +12,7 @@ from syncline.model.changes import Change, Outcome
 from syncline.model.errors import Code, Refusal
 from syncline.model.hashes import EMPTY_HASH
 from syncline.wire import live
-from syncline.wire.packs import Codec, in_groups
+from syncline.wire.packs import in_groups, seal_all
 
 _BATCH_BYTES = 32 * 2**20
 
@@ -89,9 +89,9 @@ class Sender:
         self._forbidden.clear()
 
     def _gather(self, changes: list[Change]) -> tuple[list[Change], list[bytes]]:
-        local, codec = self._replica.local, Codec()
+        local = self._replica.local
         taken, stale, size = [], [], 0
-        records: dict[str, bytes] = {}
+        contents: dict[str, bytes] = {}
         for change in changes:
             if size >= _BATCH_BYTES:
                 break
@@ -103,12 +103,12 @@ class Sender:
                     stale.append(change.path)
                     continue
                 change = self._doubted(replace(change, hash=file.hash, mtime=file.mtime))
-                records[file.hash] = codec.seal(content)
+                contents[file.hash] = content
                 size += len(content)
             taken.append(change)
         if stale:
             self._replica.scan(stale)
-        return taken, list(records.values())
+        return taken, seal_all(list(contents.values()))
 
     def _doubted(self, change: Change) -> Change:
         base, remote = self._unsure.get(change.path, (None, None))

@@ -2,7 +2,9 @@
 
 import hashlib
 import secrets
+import shutil
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +18,13 @@ from syncline.client.folder.rules import STATE_FOLDER
 from syncline.model.changes import FileState
 from syncline.model.errors import SynclineError
 from syncline.model.hashes import START
+from syncline.system.files import write_whole
 from syncline.wire.live import Push
 from syncline.wire.project import ProjectInfo
 
 _FORMAT = 1
 _PAST_VERSIONS = 500_000
+_INLINE_PACK_BYTES = 2**18  # a larger pack rests in a file: SQLite would write it four times over
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
@@ -98,13 +102,16 @@ def read_link(root: Path) -> Link | None:
 class State:
     def __init__(self, root: Path, if_new: Link) -> None:
         self._db = _open(root)
+        self._outbox = root / STATE_FOLDER / "outbox"
         with self._db:
             self._db.execute("BEGIN")  # one snapshot, though a watcher may be writing
             stored = _link_in(self._db)
             self.tracked = {row[0]: Tracked(*row[1:]) for row in self._db.execute("SELECT * FROM files")}
             parts = [data for (data,) in self._db.execute("SELECT data FROM batch ORDER BY part")]
         self.link = stored or if_new
-        self.batch = Batch(msgspec.json.decode(parts[0], type=Push), parts[1:]) if parts else None
+        self.batch = (
+            Batch(msgspec.json.decode(parts[0], type=Push), self._packs(parts[1:])) if parts else None
+        )
         self._saved_batch = self.batch
         self._saved_link = msgspec.json.encode(stored)
         self._unsaved: set[str] = set()
@@ -148,6 +155,7 @@ class State:
             return
         rows = [(path, *msgspec.structs.astuple(self.tracked[path])) for path in sorted(self._unsaved)]
         gone = {path for path in self._unsaved if not (self.tracked[path].base or self.tracked[path].remote)}
+        parts = self._parts(self.batch) if self.batch and self.batch is not self._saved_batch else []
         with self._db as db:
             db.execute("INSERT OR REPLACE INTO link VALUES (1, ?)", (link,))
             db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
@@ -157,14 +165,34 @@ class State:
                 db.execute("DELETE FROM past WHERE rowid <= last_insert_rowid() - ?", (_PAST_VERSIONS,))
             if self.batch is not self._saved_batch:
                 db.execute("DELETE FROM batch")
-                parts = [msgspec.json.encode(self.batch.push), *self.batch.packs] if self.batch else []
                 db.executemany("INSERT INTO batch VALUES (?, ?)", enumerate(parts))
+        if self._saved_batch and not self.batch:
+            shutil.rmtree(self._outbox, ignore_errors=True)
         for path in gone:
             del self.tracked[path]
         self._saved_link, self._saved_batch, self._unsaved, self._past = link, self.batch, set(), []
 
     def close(self) -> None:
         self._db.close()
+
+    def _parts(self, batch: Batch) -> list[bytes | str]:
+        """The push, and then each pack or the name of its file."""
+        parts: list[bytes | str] = [msgspec.json.encode(batch.push)]
+        for pack in batch.packs:
+            if len(pack) <= _INLINE_PACK_BYTES:
+                parts.append(pack)
+            else:
+                parts.append(name := f"{batch.push.batch}-{len(parts)}")
+                write_whole(self._outbox / name, pack)
+        return parts
+
+    def _packs(self, parts: list[bytes | str]) -> list[bytes]:
+        packs = []
+        for part in parts:
+            # A watcher may just have finished with it. If it is lost, its changes are refused and sent anew.
+            with suppress(FileNotFoundError):
+                packs.append((self._outbox / part).read_bytes() if isinstance(part, str) else part)
+        return packs
 
     def _edit(self, path: str) -> Tracked:
         self._unsaved.add(path)
