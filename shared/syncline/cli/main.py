@@ -1,6 +1,7 @@
 """Parses the command line, runs a command, and turns failures into a message and an exit status."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import io
@@ -52,7 +53,9 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     runs_until_stopped = arguments.command == "serve" or getattr(arguments, "once", True) is False
     if runs_until_stopped:
+        gc.freeze()  # what the imports made is never worth a look
         gc.enable()
+    atexit.register(gc.freeze)  # spares the interpreter's last collection
     terminal = Terminal()
     try:
         return int(command.run(arguments, terminal))

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 from msgspec import Struct
@@ -12,8 +13,10 @@ from syncline.client import keychain
 from syncline.client.http import call
 from syncline.client.keychain import Stored
 from syncline.model.errors import Refusal, SynclineError
-from syncline.wire.accounts import JoinReply, JoinRequest, Login, Refresh
 from syncline.wire.project import ProjectUrl
+
+if TYPE_CHECKING:  # most runs have a token already, and are spared this slow import
+    from syncline.wire.accounts import Login
 
 _RENEW_SECONDS = 600  # before it expires
 
@@ -45,6 +48,8 @@ def renewed(url: ProjectUrl, token: str) -> str:
 
 
 def redeem_code(server: str, code: str) -> str:
+    from syncline.wire.accounts import JoinReply, JoinRequest
+
     return call("POST", f"{server}/api/v1/auth/join", None, JoinRequest(code), JoinReply).token
 
 
@@ -59,6 +64,8 @@ def find_token(server: str, project: ProjectUrl | None = None) -> str | None:
 def stored_token(server: str, name: str) -> str | None:
     stored = keychain.load(name)
     if stored and stored.refresh_token and stored.expires - time.time() < _RENEW_SECONDS:
+        from syncline.wire.accounts import Login, Refresh
+
         stored = from_login(
             call("POST", f"{server}/api/v1/auth/refresh", None, Refresh(stored.refresh_token), Login)
         )
@@ -67,7 +74,7 @@ def stored_token(server: str, name: str) -> str | None:
     return stored.token if stored else None
 
 
-def from_login(login: Login) -> Stored:
+def from_login(login: "Login") -> Stored:
     return Stored(login.access_token, login.refresh_token, time.time() + login.expires_in)
 
 

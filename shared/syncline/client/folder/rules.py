@@ -13,14 +13,12 @@ STATE_FOLDER = ".syncline"
 _ALWAYS = (STATE_FOLDER, ".git", IGNORE_FILE)
 _FOLDERS = (".obsidian", ".trash", ".Trash")
 LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")  # what file managers leave in a folder
-_SCRATCH_FILES = re.compile(
-    r"""
-      .*(~ | \.sw[a-px] | \.tmp | \.crswap | \.kate-swp | ___jb_(tmp|old)___)
-    | (\.\# | ~\$ | \._ | \.~ | \.goutputstream-).* | \#.*\#
-    | 4913
-    """,
-    re.VERBOSE,
+# What editors write beside a file while it is open, or being saved.
+_SCRATCH_ENDINGS = (
+    *("~", ".tmp", ".crswap", ".kate-swp", "___jb_tmp___", "___jb_old___"),
+    *(f".sw{letter}" for letter in "abcdefghijklmnopx"),
 )
+_SCRATCH_BEGINNINGS = re.compile(r"\.\#|~\$|\._|\.~|\.goutputstream-|\#.*\#\Z|4913\Z")
 
 
 class BadRules(SynclineError):
@@ -62,4 +60,6 @@ class IgnoreRules:
             return True
         if self._spec and (verdict := self._spec.check_file(path + "/" * is_folder).include) is not None:
             return verdict
-        return name in _FOLDERS if is_folder else name in LITTER or bool(_SCRATCH_FILES.fullmatch(name))
+        if is_folder:
+            return name in _FOLDERS
+        return name in LITTER or name.endswith(_SCRATCH_ENDINGS) or bool(_SCRATCH_BEGINNINGS.match(name))
