@@ -12,11 +12,8 @@ from syncline.client.folder.watch import HEAD_SECONDS
 from syncline.handlers.feed import FeedHandler
 from syncline.handlers.live import LiveHandler
 from syncline.service.settings import Settings
-from syncline.service.usage import prices
+from syncline.service.usage.prices import USD, price
 from syncline.wire import live
-
-# With what the stack pays as a whole, which no team's usage report needs.
-_USD = prices.USD | {"SQS request": 0.40 / 10**6, "alarm-month": 0.10}
 
 _DAYS = 30
 _MONTH = _DAYS * 24 * 3600
@@ -24,10 +21,6 @@ _IDLE: Bill = {"alarm-month": 3, "SQS request": 5 * _MONTH / 20}  # Lambda's fiv
 _DEVICES, _TEAM_SAVES_A_DAY, _WORKING_DAY = 10, 5 * 200, 8 * 3600
 _NOTES = 500
 _GATEWAY_MS, _STREAM_MS = 15, 213
-
-
-def _price(bill: Bill) -> float:
-    return sum(_USD[item] * amount for item, amount in bill.items())
 
 
 def _some_notes(run: Run) -> Path:
@@ -63,13 +56,13 @@ def _price_of_staying_connected(tool: MeteredSyncline) -> float:
     tool.take_bill()
     with tool.connection() as connection:
         connection.request(live.Pull(cursor, subscribe=True), live.Changes)
-        opening = _price(tool.take_bill())
+        opening = price(tool.take_bill())
         tool.clock.skipped += HEAD_SECONDS
         connection.request(live.Pull(cursor), live.Changes)
-        pull = _price(tool.take_bill())
-    reconnection = opening + _price(tool.take_bill())
+        pull = price(tool.take_bill())
+    reconnection = opening + price(tool.take_bill())
     return _MONTH * (
-        _USD["connection minute"] / 60 + reconnection / Settings().connection_seconds + pull / HEAD_SECONDS
+        USD["connection minute"] / 60 + reconnection / Settings().connection_seconds + pull / HEAD_SECONDS
     )
 
 
@@ -91,17 +84,17 @@ def count_cost(run: Run) -> None:
 
     print_table(
         ("Billed for a save", f"2 listeners, mean of {count:,}", f"9 listeners, mean of {team_count:,}"),
-        ((it, in_a_row.get(it, 0), in_a_team.get(it, 0)) for it in _USD if it in in_a_row | in_a_team),
+        ((it, in_a_row.get(it, 0), in_a_team.get(it, 0)) for it in USD if it in in_a_row | in_a_team),
     )
     team = {
-        f"{_TEAM_SAVES_A_DAY * _DAYS:,} saves": _TEAM_SAVES_A_DAY * _DAYS * _price(in_a_team),
+        f"{_TEAM_SAVES_A_DAY * _DAYS:,} saves": _TEAM_SAVES_A_DAY * _DAYS * price(in_a_team),
         f"{_DEVICES} devices, always connected": connected,
-        "The idle stack": _price(_IDLE),
+        "The idle stack": price(_IDLE),
     }
     print_table(("Five people", "USD a month"), team.items())
-    run.aim("1,000 saves, two listeners", 1000 * _price(in_a_row), "USD", "the budget", 0.02, 1)
+    run.aim("1,000 saves, two listeners", 1000 * price(in_a_row), "USD", "the budget", 0.02, 1)
     run.aim("Five people, a month", sum(team.values()), "USD", "Obsidian Sync", 20, 0.1)
-    run.aim("Idle, a month", _price(_IDLE), "USD", "the budget", 1, 1)
+    run.aim("Idle, a month", price(_IDLE), "USD", "the budget", 1, 1)
 
     steps = {
         "Gateway and a warm call": float(_GATEWAY_MS),

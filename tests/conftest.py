@@ -1,10 +1,12 @@
 import os
+from functools import partial
 
 import pytest
 from hypothesis import settings
 
 from tests.support.aws import FAKE_AWS, mocked_stack
-from tests.support.home import Home
+from tests.support.home import Home, free_port
+from tests.support.issuer import Issuer
 from tests.support.processes import Machine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
@@ -42,6 +44,19 @@ def make_home(tmp_path):
 @pytest.fixture
 def home(make_home):
     return make_home()
+
+
+@pytest.fixture
+def issuer():
+    with Issuer() as issuer:
+        yield issuer
+
+
+@pytest.fixture
+def make_trusting_home(make_home, issuer):
+    """Its URL is the audience of the issuer's tokens, so its port is chosen before it starts."""
+    port = free_port()
+    return partial(make_home, port=port, url=f"http://127.0.0.1:{port}", oidc_issuers=issuer.url)
 
 
 @pytest.fixture

@@ -69,11 +69,7 @@ def test_a_second_device_follows_its_members_role_as_the_first_does(home, owner)
     code = owner("member", "invite", "ann", "--languages", "fr")["link"][-32:]
     first = api(home, "POST", "auth/join", json={"code": code}).json()["token"]
     narrow = api(home, "POST", "team/tokens", first, json={"role": "reader"}).json()["token"]
-    logins = []
-    for approver in (first, narrow):
-        device = api(home, "POST", "auth/device/start").json()
-        api(home, "POST", "auth/device/approve", approver, json={"user_code": device["user_code"]})
-        logins.append(api(home, "POST", "auth/device/poll", data=device).json()["access_token"])
+    logins = [approved_by(home, approver) for approver in (first, narrow)]
     owner("member", "set", "ann", "--languages", "fr,de")
     second, still_narrow = (api(home, "GET", "auth/me", login).json() for login in logins)
     assert (second["languages"], still_narrow["role"]) == (["fr", "de"], "reader")
@@ -109,6 +105,78 @@ def test_a_token_makes_none_that_can_do_more(home, owner):
         "owner": None,
         "editor": None,
     }
+
+
+def made_by(home, maker, **terms):
+    return api(home, "POST", "team/tokens", maker, json=terms).json()["token"]
+
+
+def approved_by(home, approver):
+    device = api(home, "POST", "auth/device/start").json()
+    api(home, "POST", "auth/device/approve", approver, json={"user_code": device["user_code"]})
+    return api(home, "POST", "auth/device/poll", data=device).json()["access_token"]
+
+
+def invited_by(home, inviter, user):
+    api(home, "PUT", f"team/members/{user}", inviter, json={})
+    return {"code": api(home, "POST", f"team/members/{user}/invitation", inviter).json()["code"]}
+
+
+def id_of(home, token):
+    """None if it does not work."""
+    return api(home, "GET", "auth/me", token).json().get("token_id")
+
+
+def test_what_a_token_has_made_ends_with_it(home, owner):
+    leaked, sibling = made_by(home, home.owner), made_by(home, home.owner)
+    link = made_by(home, leaked)
+    made = [approved_by(home, link), made_by(home, link, role="reader"), made_by(home, leaked)]
+    code = invited_by(home, link, "ann")
+    assert api(home, "DELETE", f"team/tokens/{id_of(home, link)}?made=keep", link).ok
+    (listener := home.client11(made[0])).pull(subscribe=True)
+
+    done = owner("token", "revoke", id_of(home, leaked))
+    assert sorted(it["kind"] for it in done["revoked"]) == ["invitation", "login", "token", "token", "token"]
+    assert [id_of(home, it) for it in made] == [None] * 3
+    assert api(home, "POST", "auth/join", json=code).status_code == 401
+    assert listener.notice()["code"] == "unauthorized"
+    assert id_of(home, sibling)
+
+
+def test_a_new_token_outlives_the_one_that_it_replaces(home, machine):
+    new, stray = made_by(home, home.token, name="successor"), made_by(home, home.token)
+    device = approved_by(home, new)
+    revoke = ("token", "revoke", id_of(home, home.token), "--server", home.url)
+    assert "--made keep" in machine.run(*revoke, status=1, SYNCLINE_TOKEN=home.token).stderr
+    assert "successor" in machine.run(*revoke, SYNCLINE_TOKEN=new).stdout.partition("still work")[2]
+    assert [bool(id_of(home, it)) for it in (home.token, stray, new, device)] == [False, False, True, True]
+
+
+def test_a_teammate_is_signed_out_only_on_an_owners_word(home, owner):
+    first = home.issue(Role.OWNER, "founder")
+    ann = api(home, "POST", "auth/join", json=invited_by(home, first, "ann")).json()["token"]
+    id = id_of(home, first)
+    assert "by which ann signed in" in owner("token", "revoke", id, status=1)
+
+    api(home, "PUT", "team/members/founder", home.owner, json={"role": "editor"})
+    done = api(home, "DELETE", f"team/tokens/{id}?made=revoke", first).json()
+    assert ([it["id"] for it in done["left"]], id_of(home, first)) == ([id_of(home, ann)], None)
+    owner("token", "revoke", id, "--made", "revoke")
+    assert id_of(home, ann) is None
+
+
+def test_a_token_that_is_made_during_a_revocation_does_not_survive(home, monkeypatch):
+    table, id, other = home.core.ports.table, id_of(home, home.token), home.issue()
+    put = table.put
+
+    def put_after_revoking(row, **condition):
+        monkeypatch.setattr(table, "put", put)
+        assert api(home, "DELETE", f"team/tokens/{id}", other).ok
+        return put(row, **condition)
+
+    monkeypatch.setattr(table, "put", put_after_revoking)
+    assert api(home, "POST", "team/tokens", home.token, json={}).status_code == 401
+    assert len(api(home, "GET", "team/tokens", other).json()) == 1
 
 
 @pytest.mark.parametrize("how", ["revoked", "removed", "replaced"])

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import socket
 
 import pytest
 import yaml
@@ -11,7 +10,6 @@ from syncline.wire.accounts import Role
 from tests.support.access_walk import ask
 from tests.support.chat import ChatServer
 from tests.support.folders import eventually, write
-from tests.support.issuer import Issuer
 from tests.support.repository import Repository
 from tests.support.runner import ACTION, ROOT, Runner, git
 from tests.support.streams import Streams
@@ -20,17 +18,9 @@ BRANCH = "feat/it's-$(new)"
 
 
 @pytest.fixture
-def issuer():
-    with Issuer() as issuer:
-        yield issuer
-
-
-@pytest.fixture
-def server(make_home, issuer):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+def server(make_trusting_home, issuer):
     with ChatServer() as chat:
-        home = make_home(port=port, url=f"http://127.0.0.1:{port}", oidc_issuers=issuer.url, **chat.settings)
+        home = make_trusting_home(**chat.settings)
         trust = {"trusted_repositories": [{"repository_id": "4711", "issuer": issuer.url}]}
         owner = home.issue(Role.OWNER, "owner")
         assert ask("PATCH", f"{home.url}/api/v1/team/{home.project.id}", owner, json=trust).ok

@@ -1,6 +1,5 @@
 """Tokens from an OIDC issuer: CI jobs, and people."""
 
-import socket
 import time
 
 import pytest
@@ -15,16 +14,8 @@ from tests.support.repository import Repository
 
 
 @pytest.fixture
-def issuer():
-    with Issuer() as issuer:
-        yield issuer
-
-
-@pytest.fixture
-def home(make_home, issuer):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    home = make_home(port=port, url=f"http://127.0.0.1:{port}", oidc_issuers=issuer.url)
+def home(make_trusting_home, issuer):
+    home = make_trusting_home()
     home.owner, home.api = home.issue(Role.OWNER, "owner"), f"{home.url}/api/v1/team/{home.project.id}"
     trust = {"repository_id": "4711", "refs": ["refs/heads/*"], "issuer": issuer.url}
     assert ask("PATCH", home.api, home.owner, json={"trusted_repositories": [trust]}).ok
@@ -104,18 +95,26 @@ def test_a_member_signs_in_with_a_verified_address(home, issuer):
     assert ask("GET", home.api, issuer.sign(home.url, person)).status_code == 403
 
 
-def test_a_stranger_who_records_an_identity_does_not_become_its_default_workspace(home, issuer):
+def test_a_stranger_who_records_an_identity_does_not_draw_its_work_in(home, issuer, machine):
     home.core.projects.create_workspace("aaa")
     stranger = home.core.access.tokens.enrol(Grant("owner", "aaa", Role.OWNER))
-    for workspace, token in (("team", home.owner), ("aaa", stranger)):
+    for workspace, token in (("aaa", stranger), ("team", home.owner)):
         identity = {"issuer": issuer.url, "subject": "17"}
         assert ask("PUT", f"{home.url}/api/v1/{workspace}/members/ann", token, json=identity).ok
     person = issuer.sign(home.url, {"sub": "17"})
-    assert ask("GET", f"{home.url}/api/v1/auth/me", person).json()["workspace"] == "team"
-    assert [it["slug"] for it in ask("GET", f"{home.url}/api/v1/workspaces", person).json()] == [
-        "team",
-        "aaa",
-    ]
+    for method, route, body in (
+        ("GET", "auth/me", None),
+        ("GET", "workspaces", None),
+        ("POST", "projects/claim", {"claim_token": "clm_0"}),
+        ("POST", "auth/device/approve", {"user_code": "x"}),
+    ):
+        assert "aaa, team" in ask(method, f"{home.url}/api/v1/{route}", person, json=body).json()["message"]
+    assert ask("GET", home.api, person).ok
+
+    create = ("project", "create", "plans", "--server", home.url, "--json")
+    assert "SYNCLINE_WORKSPACE" in machine.run(*create, status=1, SYNCLINE_TOKEN=person).stderr
+    assert "/team/" in machine.run(*create, SYNCLINE_TOKEN=person, SYNCLINE_WORKSPACE="team").stdout
+    assert ask("GET", f"{home.url}/api/v1/aaa/projects", stranger).json()["projects"] == []
 
 
 @pytest.mark.parametrize("issuers", ["https://issuer.test", "http://issuer.test|audience"])

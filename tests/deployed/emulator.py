@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import time
 import urllib.request
@@ -14,6 +13,7 @@ from types import SimpleNamespace
 import boto3
 
 from tests.support.folders import eventually
+from tests.support.home import free_port
 
 ROOT = Path(__file__).parents[2]
 TOOLS = ROOT / ".tools"
@@ -22,8 +22,7 @@ TOOLS = ROOT / ".tools"
 @contextmanager
 def running_emulator(folder):
     """Yields the variables that point an AWS client at it."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     endpoint = {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}"}
     settings = {
         "BIND_HOST": "127.0.0.1",

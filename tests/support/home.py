@@ -16,6 +16,11 @@ from tests.support.simplesync import Client10
 from tests.support.wire11 import Client11
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Clock:
     def __init__(self):
         self.ahead = 0

@@ -7,7 +7,7 @@ from syncline.client import keychain
 from syncline.client.http import call
 from syncline.client.tokens import stored_token
 from syncline.model.errors import Code, Refusal, SynclineError
-from syncline.wire.accounts import User
+from syncline.wire.accounts import Revocation, User
 from syncline.wire.project import server_of
 
 
@@ -21,7 +21,8 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
         if (token := stored_token(server, server)) is None:
             raise SynclineError(f"This machine is not signed in to {server}.")
         user = call("GET", f"{server}/api/v1/auth/me", token, None, User)
-        call("DELETE", f"{server}/api/v1/{user.workspace}/tokens/{user.token_id}", token, None, type(None))
+        route = f"{server}/api/v1/{user.workspace}/tokens/{user.token_id}?made=keep"  # other devices stay
+        call("DELETE", route, token, None, Revocation)
         keychain.forget(f"{server}/{user.workspace}")
     except Refusal as refusal:
         if refusal.code is not Code.UNAUTHORIZED:  # revoked already

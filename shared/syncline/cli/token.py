@@ -3,13 +3,14 @@
 import re
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
 from urllib.parse import quote
 
 from syncline.cli import options
 from syncline.cli.long_work import add_server, find_workspace
 from syncline.cli.terminal import Terminal
 from syncline.client.http import call
-from syncline.wire.accounts import NewToken, TokenInfo
+from syncline.wire.accounts import NewToken, Revocation, TokenInfo
 
 _SECONDS = {"m": 60, "h": 3600, "d": 24 * 3600, "y": 365 * 24 * 3600}
 
@@ -21,8 +22,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     create.add_argument("--project", metavar="ID_OR_URL", help="only for this project")
     create.add_argument("--expires", type=_duration, metavar="90d", help="default: when it is revoked")
     options.add_role(create, "default: yours")
-    revoke = tasks.add_parser("revoke", help="end a token and its connections")
+    revoke = tasks.add_parser("revoke", help="end a token, those that it has made, and their connections")
     revoke.add_argument("id", metavar="ID")
+    revoke.add_argument(
+        "--made",
+        choices=["revoke", "keep"],
+        help="the tokens that it has made; default: revoke, but ask before you or a teammate are signed out",
+    )
     for task in (create, tasks.add_parser("list", help="your tokens or, for an owner, all"), revoke):
         add_server(task)
         options.add_json(task)
@@ -34,8 +40,9 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
         tokens = sorted(api.get("", list[TokenInfo]), key=lambda token: token.created_at)
         terminal.report({"tokens": tokens}, map(_line, tokens), as_json=arguments.json)
     elif arguments.task == "revoke":
-        api.request("DELETE", f"/{quote(arguments.id, safe='')}", None, type(None))
-        terminal.report({"revoked": arguments.id}, [f"Revoked {arguments.id}."], as_json=arguments.json)
+        route = f"/{quote(arguments.id, safe='')}" + (f"?made={arguments.made}" if arguments.made else "")
+        done = api.request("DELETE", route, None, Revocation)
+        terminal.report(done, _outcome(done), as_json=arguments.json)
     else:
         project = arguments.project and arguments.project.rstrip("/").rpartition("/")[2]
         role = options.role_of(arguments)
@@ -44,6 +51,13 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
         terminal.say(f"{_line(token)}. It is not shown again.")
         terminal.report(token, [token.token or ""], as_json=arguments.json)
     return 0
+
+
+def _outcome(done: Revocation) -> Iterator[str]:
+    for heading, tokens in (("Revoked:", done.revoked), ("It has made these, which still work:", done.left)):
+        if tokens:
+            yield heading
+            yield from (f"  {_line(token)}" for token in tokens)
 
 
 def _line(token: TokenInfo) -> str:

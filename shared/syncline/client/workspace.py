@@ -1,7 +1,9 @@
 """A workspace's REST routes."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
+from urllib.parse import quote
 
 from syncline.client.api import Api
 from syncline.client.http import call
@@ -30,7 +32,11 @@ class Workspace(NamedTuple):
         server = server_of(address)
         if (token := token or find_token(server)) is None:
             raise SynclineError(f"Run `syncline login {server}`, or set SYNCLINE_TOKEN.")
-        return cls(server, call("GET", f"{server}/api/v1/auth/me", token, None, User).workspace, token, say)
+        named = os.environ.get("SYNCLINE_WORKSPACE")  # for an OIDC identity that several know
+        query = f"?workspace={quote(named, errors='replace')}" if named else ""
+        return cls(
+            server, call("GET", f"{server}/api/v1/auth/me{query}", token, None, User).workspace, token, say
+        )
 
     def url_of(self, project: str) -> ProjectUrl:
         return ProjectUrl(self.server, self.slug, project)

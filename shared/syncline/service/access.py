@@ -25,7 +25,7 @@ class Access:
         self._clock = ports.clock
         self._projects = projects
         self._issuers = Issuers(settings, ports.clock)
-        self.members = Members(ports)
+        self.members = Members(ports.table)
         self.tokens = Tokens(ports, self.members)
         self.access_tokens = Passes(ports, "access-tokens", "sya_", 3600)
         self.tickets = Passes(ports, "tickets", "", 60)
@@ -56,10 +56,17 @@ class Access:
         raise Refusal(Code.UNAUTHORIZED, "The token is unknown, expired or revoked.")
 
     def grant(self, credential: Credential, workspace: str | None = None) -> Grant:
-        """A member's rights in the workspace or, if none is named, in their first."""
-        for grant in self.grants(credential):
-            if workspace in (None, grant.workspace):
-                return grant
+        """A member's rights in the workspace or, if none is named, in their only one."""
+        grants = [grant for grant in self.grants(credential) if workspace in (None, grant.workspace)]
+        if len(grants) > 1:  # any owner can record any identity, and must not draw its work in by that
+            slugs = ", ".join(sorted(it.workspace for it in grants))
+            raise Refusal(
+                Code.CONFLICT,
+                f"Several workspaces have you as a member: {slugs}. Name yours: set SYNCLINE_WORKSPACE, "
+                "give kapi --workspace, or add ?workspace= to the request.",
+            )
+        if grants:
+            return grants[0]
         raise Refusal(Code.FORBIDDEN, "This token is not that of a member of the workspace.")
 
     def check_workspace(

@@ -1,12 +1,22 @@
 """Typed records in the table, outside any log."""
 
+import secrets
 from collections.abc import Callable
 from typing import Generic, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from syncline.store.encoding import dump, load
 from syncline.store.ports import ABSENT, Row, Table
 
+
+class SingleUse(Struct, frozen=True, kw_only=True):
+    used_by: str = ""  # a random mark of whoever spent it
+
+
 T = TypeVar("T")
+S = TypeVar("S", bound=SingleUse)
 D = TypeVar("D")
 
 
@@ -54,6 +64,14 @@ class Documents(Generic[T]):
                 Row(self._partition, key, dump(new), revision + 1, expires), if_revision=revision
             ):
                 return new
+
+    def spend(self: "Documents[S]", key: str, *, expires: int | None) -> S | None:
+        """The record, for the first caller only."""
+        me = secrets.token_hex(8)
+        held = self.update(
+            key, None, lambda it: replace(it, used_by=it.used_by or me) if it else None, expires=expires
+        )
+        return held if held and held.used_by == me else None
 
     def delete(self, key: str) -> None:
         self._table.delete(self._partition, key)

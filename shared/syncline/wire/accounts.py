@@ -9,6 +9,7 @@ JOIN_LINK, DEVICE_LINK = f"{APP}#/join/", f"{APP}#/device/"
 CLAIM_LINK, PROJECT_LINK = f"{APP}#/claim/", f"{APP}#/p/"
 
 Visibility = Literal["public", "private", "shared"]  # who may see a stream
+Made = Literal["revoke", "keep"]  # what becomes of the tokens that a revoked one has made
 TokenKind = Literal["token", "login", "invitation"]
 
 
@@ -84,7 +85,14 @@ class TokenInfo:
     project: str | None
     created_at: int
     expires_at: int | None
+    makers: list[str]  # the ids of the token that made it, last, and of those that led to that one
     token: str | None = None  # only in the reply that makes it
+
+
+@dataclass
+class Revocation:
+    revoked: list[TokenInfo]
+    left: list[TokenInfo]  # of those that it has made
 
 
 @dataclass

@@ -32,8 +32,8 @@ class LoginRoutes(Routes):
     def join(self, request: wire.JoinRequest) -> wire.JoinReply:
         return wire.JoinReply(self.core.access.tokens.join(request.code, self.device()))
 
-    def me(self) -> wire.User:
-        grant = self.core.access.grant(credential := self.credential())
+    def me(self, workspace: str | None = None) -> wire.User:
+        grant = self.core.access.grant(credential := self.credential(), workspace)
         rights = grant.workspace, grant.role, list(grant.languages), grant.project
         return wire.User(grant.user, grant.user, *rights, token_id(credential.hash))
 

@@ -32,7 +32,7 @@ class Ticket:
 class ProjectRoutes(Routes):
     def add_routes(self) -> None:
         app = self.app
-        app.get(f"{API}/workspaces", summary="The token's workspaces")(self.workspaces)
+        app.get(f"{API}/workspaces", summary="The token's workspace")(self.workspaces)
         app.post(f"{WORKSPACE}/projects", summary="Create a project", status_code=201)(self.create_project)
         app.get(f"{WORKSPACE}/projects", summary="The projects that the token is for")(self.list_projects)
         app.get(f"{WORKSPACE}/concepts", summary="Always empty: terms do not travel")(self.concepts)
@@ -43,9 +43,10 @@ class ProjectRoutes(Routes):
         app.get(f"{PROJECT}/assets/<stream>", summary="Always empty: items embed no media")(self.assets)
         app.get(f"{PROJECT}/convergence/runs", summary="Always empty")(self.runs)
 
-    def workspaces(self) -> list[WorkspaceInfo]:
-        slugs = (grant.workspace for grant in self.core.access.grants(self.credential()))
-        return [WorkspaceInfo(slug, slug, slug, "team") for slug in slugs]
+    def workspaces(self, workspace: str | None = None) -> list[WorkspaceInfo]:
+        """Never several, since `kapi` takes the first without asking."""
+        slug = self.core.access.grant(self.credential(), workspace).workspace
+        return [WorkspaceInfo(slug, slug, slug, "team")]
 
     def create_project(self, workspace: str, request: ProjectSettings) -> CreatedProject:
         grant = self.member(workspace, Role.EDITOR, "create a project")

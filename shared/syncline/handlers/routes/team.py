@@ -4,7 +4,7 @@ from aws_lambda_powertools.event_handler import Response
 
 from syncline.handlers.routes.request import WORKSPACE, Routes
 from syncline.service.accounts.team import Team
-from syncline.wire.accounts import Invitation, MemberEdit, MemberInfo, NewToken, TokenInfo
+from syncline.wire.accounts import Invitation, Made, MemberEdit, MemberInfo, NewToken, Revocation, TokenInfo
 
 _MEMBERS, _TOKENS = f"{WORKSPACE}/members", f"{WORKSPACE}/tokens"
 
@@ -20,7 +20,7 @@ class TeamRoutes(Routes):
         )
         app.get(_TOKENS, summary="List your tokens or, for an owner, all")(self.tokens)
         app.post(_TOKENS, summary="Make a token", status_code=201)(self.create_token)
-        app.delete(f"{_TOKENS}/<id>", summary="Revoke a token", status_code=204)(self.revoke_token)
+        app.delete(f"{_TOKENS}/<id>", summary="Revoke a token, and those that it has made")(self.revoke_token)
 
     def members(self, workspace: str) -> list[MemberInfo]:
         return self._team(workspace).members()
@@ -41,9 +41,8 @@ class TeamRoutes(Routes):
     def create_token(self, workspace: str, request: NewToken) -> TokenInfo:
         return self._team(workspace).create_token(request)
 
-    def revoke_token(self, workspace: str, id: str) -> Response[str]:
-        self._team(workspace).revoke_token(id)
-        return Response(204, body="")
+    def revoke_token(self, workspace: str, id: str, made: Made | None = None) -> Revocation:
+        return self._team(workspace).revoke_token(id, made)
 
     def _team(self, workspace: str) -> Team:
         return Team(self.core, self.credential(), workspace)

@@ -3,13 +3,12 @@
 import re
 import secrets
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from syncline.model.errors import Code, Refusal
 from syncline.service.accounts.grants import Credential, Grant, secret_hash
 from syncline.service.core import Core
-from syncline.store.documents import Documents
+from syncline.store.documents import Documents, SingleUse
 from syncline.wire.accounts import DEVICE_LINK, DeviceCode, Login
 
 _SECONDS = 900
@@ -17,14 +16,13 @@ _POLL_SECONDS = 2
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # they spell no word, and none looks like another
 
 
-class _Request(Struct, frozen=True):
+class _Request(SingleUse, frozen=True):
     device_hash: str
     device: str
     expires: int
     approver: Credential | None = None
     workspace: str = ""
     is_denied: bool = False
-    used_by: str = ""
 
 
 class DeviceFlow:
@@ -57,7 +55,7 @@ class DeviceFlow:
         )
 
     def poll(self, device_code: str) -> Login:
-        code, me = device_code.partition("_")[0], secrets.token_hex(8)
+        code = device_code.partition("_")[0]
         request = self._open(code)
         if request and request.device_hash == secret_hash(device_code):
             if request.approver is None:
@@ -65,12 +63,11 @@ class DeviceFlow:
             if request.is_denied:
                 raise Refusal(Code.ACCESS_DENIED, "The login was denied.")
             grant = self._access.grant(request.approver, request.workspace)
-            grant = self._access.tokens.as_issued(request.approver) or grant
-            taken = self._requests.update(
-                _key(code), request, lambda it: replace(it, used_by=it.used_by or me), expires=request.expires
-            )
-            if taken.used_by == me:
-                return self.refresh(self._access.tokens.issue(grant, request.device, "login"))
+            maker = self._access.tokens.behind(request.approver)
+            # The approver's own limits, so that the login follows its member's role as theirs does.
+            grant = maker.grant if maker else grant
+            if self._requests.spend(_key(code), expires=request.expires):
+                return self.refresh(self._access.tokens.issue(grant, request.device, "login", maker=maker))
         raise Refusal(Code.EXPIRED_TOKEN, "The code has expired, or is used. Start the login again.")
 
     def refresh(self, refresh_token: str) -> Login:

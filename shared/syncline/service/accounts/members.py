@@ -10,7 +10,7 @@ from syncline.model.errors import Code, Refusal
 from syncline.service.accounts.grants import Grant, Identity, secret_hash
 from syncline.service.blocks.names import locale_name
 from syncline.store.documents import Documents
-from syncline.store.ports import Ports
+from syncline.store.ports import Table
 from syncline.wire.accounts import MemberEdit, Role
 
 _NAME = re.compile(r"\w[\w.@+-]{0,99}", re.ASCII)  # no colon, which marks a CI job
@@ -25,12 +25,11 @@ class Member(Struct, frozen=True):
     languages: tuple[str, ...] = ()
     issuer: str = ""
     subject: str = ""
-    known_since: float = 0  # when that identity was recorded
 
 
 class Members:
-    def __init__(self, ports: Ports) -> None:
-        self._table, self._clock = ports.table, ports.clock
+    def __init__(self, table: Table) -> None:
+        self._table = table
 
     def all(self, workspace: str) -> list[Member]:
         return self._of(workspace).all()
@@ -43,8 +42,7 @@ class Members:
         if not _NAME.fullmatch(user):
             raise Refusal(Code.BAD_REQUEST, "A member's name is up to 100 letters, digits and . @ + - _")
         new = Member(user, Role.EDITOR, secrets.token_hex(8))
-        now = self._clock.time()
-        member = self._of(workspace).update(user, None, lambda held: _edited(held or new, edit, now))
+        member = self._of(workspace).update(user, None, lambda held: _edited(held or new, edit))
         assert member
         if member.issuer:
             self._known_as(member.issuer, member.subject).put(workspace, (workspace, user))
@@ -61,19 +59,13 @@ class Members:
             self._known_as(member.issuer, member.subject).delete(workspace)
 
     def grants_of(self, identity: Identity) -> list[Grant]:
-        """One for each workspace that knows the person, the earliest first.
-
-        The first is their default. Any owner can record any identity, and must not draw their work in by it.
-        """
-        known = []
+        """One for each workspace that knows the person."""
+        grants: dict[str, Grant] = {}
         for subject in identity.subjects:
             for workspace, user in self._known_as(identity.issuer, subject).all():
-                member = self.get(workspace, user)
-                if member and (member.issuer, member.subject) == (identity.issuer, subject):
-                    known.append((workspace, member))
-        grants: dict[str, Grant] = {}
-        for workspace, it in sorted(known, key=lambda pair: pair[1].known_since):
-            grants.setdefault(workspace, Grant(it.user, workspace, it.role, languages=it.languages))
+                it = self.get(workspace, user)
+                if it and (it.issuer, it.subject) == (identity.issuer, subject):
+                    grants.setdefault(workspace, Grant(it.user, workspace, it.role, languages=it.languages))
         return list(grants.values())
 
     def _of(self, workspace: str) -> Documents[Member]:
@@ -92,7 +84,7 @@ def languages_for(role: Role, languages: list[str] | tuple[str, ...]) -> tuple[s
     return tuple(dict.fromkeys(map(locale_name, languages)))
 
 
-def _edited(member: Member, edit: MemberEdit, now: float) -> Member:
+def _edited(member: Member, edit: MemberEdit) -> Member:
     role = edit.role or member.role
     if edit.languages and role is not Role.TRANSLATOR:
         raise Refusal(Code.BAD_REQUEST, "Only the role translator is limited to languages.")
@@ -101,5 +93,4 @@ def _edited(member: Member, edit: MemberEdit, now: float) -> Member:
     if bool(issuer) != bool(subject) or len(issuer + subject) > _MAX_IDENTITY:
         raise Refusal(Code.BAD_REQUEST, f"Give both an issuer and a subject, in {_MAX_IDENTITY} characters.")
     languages = languages_for(role, edit.languages or member.languages)
-    since = member.known_since if (issuer, subject) == (member.issuer, member.subject) else now
-    return replace(member, role=role, languages=languages, issuer=issuer, subject=subject, known_since=since)
+    return replace(member, role=role, languages=languages, issuer=issuer, subject=subject)

@@ -2,18 +2,16 @@
 
 import secrets
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from syncline.service.accounts.grants import Credential, secret_hash
-from syncline.store.documents import Documents
+from syncline.store.documents import Documents, SingleUse
 from syncline.store.ports import Ports
 
 
-class _Pass(Struct, frozen=True):
+class _Pass(SingleUse, frozen=True):
     credential: Credential
     expires: int
-    used_by: str = ""
 
 
 class Passes:
@@ -34,13 +32,7 @@ class Passes:
 
     def spend(self, secret: str) -> Credential | None:
         """The credential, for the first caller only."""
-        found, me = self._passes.get(secret_hash(secret)), secrets.token_hex(8)
-        if found is None or found.expires <= self._clock.time():
-            return None
-        taken = self._passes.update(
-            secret_hash(secret),
-            found,
-            lambda it: replace(it, used_by=it.used_by or me),
-            expires=found.expires,
-        )
-        return found.credential if taken.used_by == me else None
+        found = self._passes.get(hash := secret_hash(secret))
+        if found and found.expires > self._clock.time() and self._passes.spend(hash, expires=found.expires):
+            return found.credential
+        return None

@@ -6,7 +6,16 @@ from syncline.service.accounts.members import Member, languages_for
 from syncline.service.accounts.tokens import INVITATION_SECONDS, Token, as_of_today, token_id
 from syncline.service.core import Core
 from syncline.service.jobs import ReviewConnections, enqueue
-from syncline.wire.accounts import Invitation, MemberEdit, MemberInfo, NewToken, Role, TokenInfo
+from syncline.wire.accounts import (
+    Invitation,
+    Made,
+    MemberEdit,
+    MemberInfo,
+    NewToken,
+    Revocation,
+    Role,
+    TokenInfo,
+)
 from syncline.wire.project import FLAT
 
 _MAX_TOKEN_SECONDS = 10 * 365 * 24 * 3600
@@ -50,15 +59,12 @@ class Team:
             if (token.kind, token.grant.user) == ("invitation", user):
                 self._tokens.revoke(token)
         # The widest role, so that the token follows the member's.
-        code = self._tokens.invite(Grant(member.user, self._workspace, Role.OWNER))
+        code = self._tokens.invite(Grant(member.user, self._workspace, Role.OWNER), maker=self._mine())
         return Invitation(code, int(self._core.ports.clock.time()) + INVITATION_SECONDS)
 
     def tokens(self) -> list[TokenInfo]:
-        grant, members = self._grant(), {it.user: it for it in self._members.all(self._workspace)}
-        tokens = (
-            as_of_today(token, members.get(token.grant.user)) for token in self._tokens.all(self._workspace)
-        )
-        return [_token_info(token) for token in tokens if token and _governs(grant, token)]
+        grant = self._grant()
+        return [_token_info(token) for token in self._working() if _governs(grant, token)]
 
     def create_token(self, request: NewToken) -> TokenInfo:
         """It can never do more, or last longer, than the token that asks for it."""
@@ -80,19 +86,42 @@ class Team:
         )
         languages = languages_for(role, request.languages or mine.languages)
         grant = Grant(mine.user, mine.workspace, role, request.project or mine.project, expires, languages)
-        secret = self._tokens.issue(grant.within(mine.role, mine.languages), request.name)
+        secret = self._tokens.issue(grant.within(mine.role, mine.languages), request.name, maker=self._mine())
         token = self._tokens.get(self._workspace, token_id(secret_hash(secret)))
         assert token
         return _token_info(token, secret)
 
-    def revoke_token(self, id: str) -> None:
-        grant, token = self._grant(), self._tokens.get(self._workspace, id)
-        if token:
-            token = as_of_today(token, self._members.get(self._workspace, token.grant.user))
-        if token is None or not _governs(grant, token):
+    def revoke_token(self, id: str, made: Made | None) -> Revocation:
+        """With all that it has made, unless `made` says to keep that. It may itself have ended already."""
+        grant, mine, working = self._grant(), self._mine(), self._working()
+
+        def goes_too(token: Token) -> bool:
+            # A token that replaces the one that made it stays, with what it has made since.
+            is_heir = mine and id in mine.makers and mine.id in (token.id, *token.makers)
+            return made != "keep" and id in token.makers and _governs(grant, token) and not is_heir
+
+        revoked = [token for token in working if token.id == id and _governs(grant, token)]
+        others = list(filter(goes_too, working))
+        if not revoked and not others:
             raise Refusal(Code.NOT_FOUND, "You have no token with that id. See: syncline token list")
-        self._tokens.revoke(token)
+        if made is None:
+            _require_no_surprise(id, revoked, others, is_in_use=bool(mine and mine.id == id))
+        batch, revoked = revoked + others, []
+        while batch:  # again, for any that were made meanwhile
+            list(self._core.ports.each(self._tokens.revoke, batch))
+            revoked, working = revoked + batch, self._working()
+            batch = list(filter(goes_too, working))
         self._review()
+        left = (token for token in working if id in token.makers)
+        return Revocation(list(map(_token_info, revoked)), list(map(_token_info, left)))
+
+    def _working(self) -> list[Token]:
+        tokens = self._tokens.all(self._workspace)
+        members = {it.user: it for it in self._members.all(self._workspace)}
+        return list(filter(None, (as_of_today(token, members.get(token.grant.user)) for token in tokens)))
+
+    def _mine(self) -> Token | None:
+        return self._tokens.behind(self._credential)
 
     def _grant(self) -> Grant:
         return member_grant(self._core, self._credential, self._workspace)
@@ -128,6 +157,17 @@ def replace_login(core: Core, workspace: str, user: str) -> str:
     return core.access.tokens.issue(Grant(user, workspace, Role.OWNER), "from the operator")
 
 
+def _require_no_surprise(id: str, named: list[Token], made: list[Token], *, is_in_use: bool) -> None:
+    """Only the caller knows whether it has leaked, so they decide before anyone is locked out."""
+    holder = named[0].grant.user if named and not is_in_use else None
+    if users := sorted({it.grant.user for it in made if it.kind != "invitation"} - {holder}):
+        raise Refusal(
+            Code.CONFLICT,
+            f"Nothing is revoked yet: {id} has made tokens by which {', '.join(users[:20])} signed in. If it "
+            "has leaked, revoke those too, with --made revoke. If you only retire it, use --made keep.",
+        )
+
+
 def _governs(grant: Grant, token: Token) -> bool:
     """Whether the holder of `grant` may see and revoke a token: an owner all, and others their own.
 
@@ -155,5 +195,6 @@ def _token_info(token: Token, secret: str | None = None) -> TokenInfo:
         grant.project,
         token.created,
         expires,
+        list(token.makers),
         secret,
     )

@@ -2,13 +2,12 @@
 
 import secrets
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from syncline.model.errors import Code, Refusal
 from syncline.service.accounts.grants import Credential, Grant, secret_hash
 from syncline.service.accounts.members import Member, Members
-from syncline.store.documents import Documents
+from syncline.store.documents import Documents, SingleUse
 from syncline.store.ports import Ports
 from syncline.wire.accounts import MemberEdit, TokenKind
 from syncline.wire.project import FLAT
@@ -16,16 +15,17 @@ from syncline.wire.project import FLAT
 INVITATION_SECONDS = 7 * 24 * 3600
 
 _ID_LENGTH = 12
+_MAX_MAKERS = 1000
 
 
-class Token(Struct, frozen=True):
+class Token(SingleUse, frozen=True):
     hash: str
     kind: TokenKind
     grant: Grant
     epoch: str
     name: str
     created: int
-    used_by: str = ""  # set by whoever takes up an invitation
+    makers: tuple[str, ...] = ()  # the ids of the token that made it, last, and of those that led to that one
 
     @property
     def id(self) -> str:
@@ -56,15 +56,31 @@ class Tokens:
             self._members.set(grant.workspace, grant.user, MemberEdit(grant.role, list(grant.languages)))
         return self.issue(grant, name)
 
-    def issue(self, grant: Grant, name: str = "", kind: TokenKind = "token", secret: str = "") -> str:
+    def issue(
+        self,
+        grant: Grant,
+        name: str = "",
+        kind: TokenKind = "token",
+        secret: str = "",
+        maker: Token | None = None,
+    ) -> str:
         secret = secret or "syl_" + secrets.token_urlsafe(32)
         member = self._members.get(grant.workspace, grant.user)
-        token = Token(
-            secret_hash(secret), kind, grant, member.epoch if member else "", name, int(self._clock.time())
-        )
+        makers = (*maker.makers, maker.id) if maker else ()
+        if len(makers) > _MAX_MAKERS:
+            raise Refusal(
+                Code.TOO_LARGE,
+                f"This token comes of {_MAX_MAKERS} others in a row. Use an older or a fresh one.",
+            )
+        epoch, now = member.epoch if member else "", int(self._clock.time())
+        token = Token(secret_hash(secret), kind, grant, epoch, name, now, makers)
         # The list is written first and removed last, so no working token is ever missing from it.
         self._of(grant.workspace).put(token.id, token, expires=_expiry(grant))
         self._by_hash.put(token.hash, token, expires=_expiry(grant))
+        # Whoever revokes the maker looks for its tokens afterwards. Either they find this one, or we see it.
+        if maker and self._by_hash.get(maker.hash) is None:
+            self.revoke(token)
+            raise Refusal(Code.UNAUTHORIZED, "The token has just been revoked.")
         return secret
 
     def grant(self, credential: Credential) -> Grant | None:
@@ -77,10 +93,13 @@ class Tokens:
         token = as_of_today(token, self._members.get(token.grant.workspace, token.grant.user))
         return token.grant if token else None
 
-    def as_issued(self, credential: Credential) -> Grant | None:
-        """The token's own limits. A token made with these follows its member's role, as this one does."""
-        token = self._by_hash.get(credential.hash)
-        return token.grant if token else None
+    def behind(self, credential: Credential) -> Token | None:
+        """As it was issued. An OIDC identity has none."""
+        if credential.identity:
+            return None
+        if token := self._by_hash.get(credential.hash):
+            return token
+        raise Refusal(Code.UNAUTHORIZED, "The token has just been revoked.")
 
     def all(self, workspace: str) -> list[Token]:
         return [token for token in self._of(workspace).all() if not self._has_expired(token)]
@@ -97,23 +116,21 @@ class Tokens:
             if user in (None, token.grant.user) and project in (None, token.grant.project):
                 self.revoke(token)
 
-    def invite(self, grant: Grant, seconds: int = INVITATION_SECONDS) -> str:
+    def invite(self, grant: Grant, seconds: int = INVITATION_SECONDS, maker: Token | None = None) -> str:
         """A code that `join` trades for a token, once."""
         expires = int(self._clock.time()) + seconds
-        return self.issue(replace(grant, expires=expires), kind="invitation", secret=secrets.token_hex(16))
+        return self.issue(
+            replace(grant, expires=expires), kind="invitation", secret=secrets.token_hex(16), maker=maker
+        )
 
     def join(self, code: str, device: str) -> str:
-        hash, me = secret_hash(code.strip().lower()), secrets.token_hex(8)
-        if grant := self.grant(Credential(hash, "invitation")):
-            taken = self._by_hash.update(
-                hash,
-                None,
-                lambda it: replace(it, used_by=it.used_by or me) if it else None,
-                expires=_expiry(grant),
-            )
-            if taken and taken.used_by == me:
-                self.revoke(taken)
-                return self.issue(replace(taken.grant, expires=None), device)
+        credential = Credential(secret_hash(code.strip().lower()), "invitation")
+        if (grant := self.grant(credential)) and (
+            invitation := self._by_hash.spend(credential.hash, expires=_expiry(grant))
+        ):
+            secret = self.issue(replace(invitation.grant, expires=None), device, maker=invitation)
+            self.revoke(invitation)
+            return secret
         raise Refusal(Code.UNAUTHORIZED, "The code is wrong, expired or already used. Ask for a new one.")
 
     def _has_expired(self, token: Token) -> bool:

@@ -15,6 +15,8 @@ USD = {
     "S3 PUT": 5.00 / _MILLION,
     "S3 GET": 0.40 / _MILLION,
     "S3 GB-month": 0.023,
+    "SQS request": 0.40 / _MILLION,
+    "alarm-month": 0.10,
     "GB out": 0.09,
     "character translated": 15.00 / _MILLION,
 }
@@ -34,16 +36,16 @@ _REQUEST = {"HTTP request": 1, "Lambda request": 1, "Lambda GB-second": 0.2, "ta
 def cost_parts(used: Figures, stored_bytes: int) -> dict[str, float]:
     """Storage is priced for a whole month."""
     parts = {
-        "commits": used.commits * _price(_COMMIT),
+        "commits": used.commits * price(_COMMIT),
         "storage": stored_bytes / _GB * USD["S3 GB-month"],
         "translation": used.characters * USD["character translated"],
         "messages": used.messages * USD["WebSocket message"],
-        "requests": used.requests * _price(_REQUEST),
+        "requests": used.requests * price(_REQUEST),
         "connections": used.connection_seconds / 60 * USD["connection minute"],
         "transfer": used.bytes_out / _GB * USD["GB out"],
     }
     return {name: round(usd, 8) for name, usd in parts.items()}
 
 
-def _price(bill: dict[str, float]) -> float:
+def price(bill: dict[str, float]) -> float:
     return sum(USD[item] * amount for item, amount in bill.items())

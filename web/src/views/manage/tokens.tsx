@@ -16,11 +16,13 @@ interface Token {
   created_at: number;
   expires_at?: number | null;
   token?: string | null;
+  makers: string[];
 }
 
 const DAY_SECONDS = 24 * 3600;
 
 const nameOf = (it: Token) => it.name || (it.kind === "invitation" ? `For ${it.user}` : it.id);
+const describe = (it: Token) => `${nameOf(it)} (${it.user})`;
 
 export function Tokens({ user, projects, project }: ViewProps) {
   const path = `/${user.workspace}/tokens`;
@@ -28,6 +30,7 @@ export function Tokens({ user, projects, project }: ViewProps) {
   const [isCreating, setCreating] = useState(false);
   const [revoking, setRevoking] = useState<Token>();
   const [made, setMade] = useState<Secret>();
+  const madeBy = ({ id }: Token) => (tokens.value ?? []).filter((it) => it.makers.includes(id));
 
   async function create({ name, role, project, languages = "", days }: Fields) {
     const expires_in = Number(days) * DAY_SECONDS || null;
@@ -108,7 +111,7 @@ export function Tokens({ user, projects, project }: ViewProps) {
           title={`Revoke ${nameOf(revoking)}?`}
           verb="Revoke"
           isDangerous
-          onSubmit={() => api("DELETE", `${path}/${revoking.id}`).then(tokens.reload)}
+          onSubmit={({ made }) => api("DELETE", `${path}/${revoking.id}?made=${made}`).then(tokens.reload)}
           onClose={() => setRevoking(undefined)}
         >
           <p>
@@ -116,6 +119,18 @@ export function Tokens({ user, projects, project }: ViewProps) {
               ? "This signs you out here."
               : "Whatever uses it is signed out at once."}
           </p>
+          {madeBy(revoking).length > 0 ? (
+            <label class="field">
+              It has made <bdi>{madeBy(revoking).map(describe).join(", ")}</bdi>
+              <select name="made" required>
+                <option value="">Choose what becomes of them</option>
+                <option value="revoke">Revoke them too: it may have leaked</option>
+                <option value="keep">Keep them: it is only retired</option>
+              </select>
+            </label>
+          ) : (
+            <input type="hidden" name="made" value="revoke" />
+          )}
         </FormDialog>
       )}
       {made && !isCreating && <SecretDialog {...made} onClose={() => setMade(undefined)} />}

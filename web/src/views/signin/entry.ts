@@ -16,7 +16,9 @@ export function adopt(redeemed: string): void {
 
 /** If this fails, the token can still be revoked from the list. */
 export function revoke(secret: string | null, holder: User): void {
-  api("DELETE", `/${holder.workspace}/tokens/${holder.token_id}`, { token: secret }).catch(() => {});
+  api("DELETE", `/${holder.workspace}/tokens/${holder.token_id}?made=keep`, { token: secret }).catch(
+    () => {},
+  );
 }
 
 export const isRefusal = (error: unknown) => error instanceof ApiError && error.status === 401;
