@@ -7,8 +7,9 @@ reads it all. A record names no hash: its reader computes one.
 
 import os
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import zstandard
 
@@ -16,9 +17,12 @@ from syncline.model.errors import Code, Refusal
 
 PACK_BYTES = 8 * 2**20
 
-_THREAD_BYTES = 2**20
+_THREADS, _THREAD_BYTES = 4, 2**19
+_FRAME_HEADER_BYTES = 18  # at most
 _HEADER = struct.Struct("<III")
 _FORMAT_1 = 0x184D2A51  # one of the 16 magic numbers of skippable frames
+
+T = TypeVar("T")
 
 
 class Codec:
@@ -33,15 +37,10 @@ class Codec:
         return _HEADER.pack(_FORMAT_1, 4, len(frame)) + frame
 
     def open(self, record: bytes, limit: int) -> bytes:
-        frame = record[_HEADER.size :]
+        size = stated_size(record, limit)
         try:
-            size = zstandard.frame_content_size(frame)
-            if size > limit:
-                raise Refusal(Code.TOO_LARGE, f"Content of {size} bytes is over the limit of {limit}.")
-            if size < 0:
-                raise _damaged("a frame does not state its size")
             # Not `decompress`, which skips every check on a frame that claims to be empty.
-            reader = self._decompressor.stream_reader(frame, read_across_frames=True)
+            reader = self._decompressor.stream_reader(record[_HEADER.size :], read_across_frames=True)
             content = reader.read(size + 1)
         except zstandard.ZstdError as error:
             raise _damaged(str(error)) from error
@@ -50,16 +49,29 @@ class Codec:
         return content
 
 
-def seal_all(contents: list[bytes]) -> list[bytes]:
-    """Their records, in order. zstd releases the interpreter's lock, so a large job uses every core."""
+def stated_size(record: bytes, limit: int) -> int:
+    try:
+        size = zstandard.frame_content_size(record[_HEADER.size : _HEADER.size + _FRAME_HEADER_BYTES])
+    except zstandard.ZstdError as error:
+        raise _damaged(str(error)) from error
+    if size > limit:
+        raise Refusal(Code.TOO_LARGE, f"Content of {size} bytes is over the limit of {limit}.")
+    if size < 0:
+        raise _damaged("a frame does not state its size")
+    return size
 
-    def seal(group: list[bytes]) -> list[bytes]:
-        return list(map(Codec().seal, group))
 
-    if len(groups := list(in_groups(contents, _THREAD_BYTES))) < 2:
-        return seal(contents)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return [record for records in pool.map(seal, groups) for record in records]
+def across_cores(work: Callable[[Codec, bytes], T], items: list[bytes]) -> list[T]:
+    """The results in order. zstd and SHA-256 release the interpreter's lock, so threads share a large job."""
+
+    def work_on(group: list[bytes]) -> list[T]:
+        codec = Codec()
+        return [work(codec, item) for item in group]
+
+    if len(groups := list(in_groups(items, _THREAD_BYTES))) < 2:
+        return work_on(items)
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _THREADS)) as pool:
+        return [result for results in pool.map(work_on, groups) for result in results]
 
 
 def split(pack: bytes) -> Iterator[bytes]:

@@ -19,6 +19,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from syncline.client.folder.disk import Disk, is_plain_folder, local_file, read_file
@@ -28,12 +29,14 @@ from syncline.model.paths import ancestors, conflict_names, file_type
 from syncline.system.files import flush, move_to_new, swap_in
 
 _WATCH_DISPLACED_SECONDS = 2.0
+_SHELF_FILES, _SHELVES = 64, 256
+_WRITE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _ILLEGAL_ON_WINDOWS = re.compile(
     r'[<>:"|?*]|[. ](/|\Z)|(\A|/)(?i:con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|/|\Z)'
 )
 
 
-class Staged(NamedTuple):
+class Staged(Struct, gc=False):
     real: str
     hash: str
     status: os.stat_result
@@ -54,7 +57,8 @@ class Applier:
         self._scratch = f"{disk.root}/{STATE_FOLDER}/scratch"
         shutil.rmtree(self._scratch, ignore_errors=True)
         os.makedirs(self._scratch, mode=0o700, exist_ok=True)
-        self._names = (f"{self._scratch}/{number}" for number in itertools.count())
+        self._numbers = itertools.count()
+        self._shelves: set[str] = set()
         self._kept = f"{disk.root}/{STATE_FOLDER}/displaced"
         os.makedirs(self._kept, mode=0o700, exist_ok=True)
         # A name is two hashes, a random part and a path, so that a later run can finish the check.
@@ -66,11 +70,15 @@ class Applier:
         self._touched_folders: set[str] = set()
 
     def stage(self, content: bytes, hash: str, mtime: int) -> Staged:
-        real = next(self._names)
+        real = self._scratch_name()
         try:
-            with open(real, "xb", buffering=0) as file:
+            # Not a file object, which takes longer to make than a note takes to write.
+            handle = os.open(real, _WRITE_FLAGS, 0o666)
+            try:
                 while content:
-                    content = content[file.write(content) :]
+                    content = content[os.write(handle, content) :]
+            finally:
+                os.close(handle)
             if mtime:
                 os.utime(real, ns=(mtime * 10**6, mtime * 10**6))
             return Staged(real, hash, os.stat(real))
@@ -138,6 +146,14 @@ class Applier:
                 self.discard(real)
                 self._displaced.popleft()
         return copies
+
+    def _scratch_name(self) -> str:
+        """In one of many small folders, where a file is made and moved sooner than in a large one."""
+        number = next(self._numbers)
+        if (shelf := f"{self._scratch}/{number // _SHELF_FILES % _SHELVES}") not in self._shelves:
+            os.mkdir(shelf)
+            self._shelves.add(shelf)
+        return f"{shelf}/{number}"
 
     def _aside(self, path: str, old: str, new: str, now: float) -> str:
         """A place for the file that is about to be displaced."""

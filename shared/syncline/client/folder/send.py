@@ -12,7 +12,7 @@ from syncline.model.changes import Change, Outcome
 from syncline.model.errors import Code, Refusal
 from syncline.model.hashes import EMPTY_HASH
 from syncline.wire import live
-from syncline.wire.packs import in_groups, seal_all
+from syncline.wire.packs import Codec, across_cores, in_groups
 
 _BATCH_BYTES = 32 * 2**20
 
@@ -108,7 +108,7 @@ class Sender:
             taken.append(change)
         if stale:
             self._replica.scan(stale)
-        return taken, seal_all(list(contents.values()))
+        return taken, across_cores(Codec.seal, list(contents.values()))
 
     def _doubted(self, change: Change) -> Change:
         base, remote = self._unsure.get(change.path, (None, None))
