@@ -12,6 +12,7 @@ from syncline.model.errors import SynclineError
 from syncline.service.jobs import Translate
 from syncline.service.settings import Settings
 from syncline.service.translate import job as job_module
+from syncline.service.translate.chat import Chat
 from syncline.service.translate.job import run_job
 from syncline.service.usage.report import report
 from syncline.wire.accounts import Role
@@ -188,7 +189,7 @@ def test_an_outage_is_waited_out_and_a_wrong_key_is_not(home, chat, monkeypatch)
 def test_a_long_job_goes_on_and_nothing_is_paid_twice(home, chat, monkeypatch):
     """Each run does one round, every message comes three times at once, and two commits fail."""
     monkeypatch.setattr(job_module, "WORK_SECONDS", 0)
-    monkeypatch.setattr(job_module, "ROUND_STRINGS", 5)
+    monkeypatch.setattr(job_module, "STEP_STRINGS", 5)
     client = Client(home, strings := {f"k{n}": f"Text {n}" for n in range(23)})
     home.quiet()
     table, failures = home.core.ports.table, ["before", "after"]
@@ -215,6 +216,38 @@ def test_a_long_job_goes_on_and_nothing_is_paid_twice(home, chat, monkeypatch):
     assert client.translations("main") == {key: f"fr: {text}" for key, text in strings.items()}
     assert billed(home) == len("".join(chat.texts))
     assert sorted(chat.texts) == sorted(strings.values())
+
+
+def test_a_worker_that_dies_in_a_round_pays_for_no_answer_again(home, chat, monkeypatch):
+    client = Client(home, strings := {f"k{n}": f"Text {n}" for n in range(100)})
+    translate = Chat.translate
+
+    def dying(provider, batch):
+        if any(question.key == "k99" for question in batch.questions):
+            raise SystemExit
+        return translate(provider, batch)
+
+    monkeypatch.setattr(home.core.ports.queue, "send", lambda *_, **__: None)
+    job = Translate(home.project.id, (started := client.start())["job_id"])
+    with monkeypatch.context() as patch:
+        patch.setattr(Chat, "translate", dying)
+        with pytest.raises(SystemExit):
+            run_job(home.core, home.project, job)
+    assert len(chat.texts) == 80
+    run_job(home.core, home.project, job)
+    assert counts(client.wait(started)) == ["completed", 0, 100, 0, 0]
+    assert sorted(chat.texts) == sorted(strings.values())
+    assert billed(home) == len("".join(chat.texts))
+
+
+def test_a_large_item_is_rewritten_no_more_often_than_a_small_one(home, chat, monkeypatch):
+    monkeypatch.setattr(job_module, "STEP_STRINGS", 4)
+    monkeypatch.setattr(job_module, "_BLOCKS_A_STEP", 10)
+    client = Client(home, strings := {f"k{n}": f"Text {n}" for n in range(100)})
+    client.run()
+    assert client.translations("main") == {key: f"fr: {text}" for key, text in strings.items()}
+    assert billed(home) == len("".join(chat.texts)) == len("".join(strings.values()))
+    assert report(home.core, "team").months[0].commits == 2 + 3  # the push's, and 25 steps by elevens
 
 
 def test_a_person_who_gets_there_first_is_not_replaced(home, chat):

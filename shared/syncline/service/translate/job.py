@@ -1,9 +1,10 @@
 """The worker's part: rounds of translating and committing, until the job is done or its time is up.
 
-Nothing is paid for twice. One worker at a time holds a stream's lease, a round's results rest in the
-bucket before they are committed, and a commit names its round.
+No answer is paid for twice. One worker at a time holds a stream's lease, each answer and then the round's
+results rest in the bucket before they are committed, and a commit names its round.
 """
 
+import itertools
 import secrets
 from collections.abc import Iterator
 from typing import Any
@@ -29,14 +30,13 @@ from syncline.service.translate.wanted import Memory, Want, may_replace, wants
 from syncline.store.documents import Documents
 from syncline.store.ports import TEMPORARY
 
-WORK_SECONDS = (
-    60  # no round begins after this, which leaves the slowest one four of the worker's five minutes
-)
-ROUND_STRINGS = 160  # that the provider gets
+WORK_SECONDS = 60  # no step begins after this, which leaves the slowest four of the worker's five minutes
+STEP_STRINGS = 160  # that the provider gets
 OUTAGE_SECONDS = (30, 120, 600)
 
-_ROUND_CHARACTERS = 40_000
-_FREE_ROUND_STRINGS = 20_000
+_STEP_CHARACTERS = 40_000
+_BLOCKS_A_STEP = 2000  # a commit rewrites an item's translations, so a round has more steps in a large one
+_FREE_STEP_STRINGS = 20_000
 _LEASE_SECONDS = 330
 _BUSY_SECONDS = 3
 _LISTED_FAILURES = 100
@@ -88,7 +88,7 @@ class _Job:
             if delay or (record.rounds > first_round and self._core.ports.clock.time() > deadline):
                 return delay
             try:
-                delay = self._round()
+                delay = self._round(deadline)
             except Refusal as refusal:
                 if refusal.code.retryable:
                     raise
@@ -98,11 +98,12 @@ class _Job:
             )
         return None
 
-    def _round(self) -> int:
+    def _round(self, deadline: float) -> int:
         record, progress, blobs = self._record, self._progress, self._core.ports.blobs
         name = f"{progress.job_id}-{record.rounds}"
         key = f"{TEMPORARY}{self._project.id}/translated/{name}"
-        results = msgspec.json.decode(data, type=Results) if (data := blobs.get(key)) else self._translate()
+        data = blobs.get(key)
+        results = msgspec.json.decode(data, type=Results) if data else self._translate(key, deadline)
         if results is None:
             is_short = self._provider is None and progress.from_memory < progress.total
             self._end(NO_PROVIDER if is_short else "")
@@ -132,35 +133,50 @@ class _Job:
         progress.reason = f"{results.outage} Trying again."
         return OUTAGE_SECONDS[record.outages - 1]
 
-    def _translate(self) -> Results | None:
+    def _translate(self, prefix: str, deadline: float) -> Results | None:
         # The stream is not held while the provider works.
         with self._branch.read() as content:
             require_writable(self._branch.stream, self._record.grant)
-            if not (wanted := self._next(content)):
+            if not (steps := self._next_steps(content)):
                 return None
-            voices = _voices(content, {want.item for want in wanted})
-        last = wanted[-1]
-        results = Results((last.locale, last.item, last.key))
-        round = Round(self._core, self._provider, self._memories.get(last.locale), results)
-        round.run(wanted, self._project.languages[0], voices, self._project.workspace)
+            voices = _voices(content, {want.item for step in steps for want in step})
+        results = Results(self._record.reached)
+        round = Round(self._core, self._provider, self._memories.get(steps[0][0].locale), results, prefix)
+        for step in steps:
+            try:
+                round.run(step, self._project.languages[0], voices, self._project.workspace)
+            except Refusal:
+                if step is steps[0]:
+                    raise
+                break  # what is paid for lands first, and the next round meets the quota again
+            results.reached = step[-1].locale, step[-1].item, step[-1].key
+            if results.outage or self._core.ports.clock.time() > deadline:
+                break
         return results
 
-    def _next(self, content: Content) -> list[Want]:
+    def _next_steps(self, content: Content) -> list[list[Want]]:
         """The next strings, all of one language."""
-        wanted: list[Want] = []
+        for _, wanted in itertools.groupby(self._remaining(content), lambda want: want.locale):
+            first = next(steps := self._in_steps(content, wanted))
+            more = len(content.item(first[-1].item).blocks) // _BLOCKS_A_STEP
+            return [first, *itertools.islice(steps, more)]
+        return []
+
+    def _in_steps(self, content: Content, wanted: Iterator[Want]) -> Iterator[list[Want]]:
+        step: list[Want] = []
         paid = characters = 0
-        for want in self._remaining(content):
-            if wanted and want.locale != wanted[0].locale:
-                break
-            wanted.append(want)
+        for want in wanted:
+            step.append(want)
             if not self._record.pseudo:
                 if want.locale not in self._memories:
                     self._memories = {want.locale: Memory(content, want.locale)}
                 if self._provider and self._memories[want.locale].match(want) is None:
                     paid, characters = paid + 1, characters + len(want.source)
-            if paid >= ROUND_STRINGS or characters >= _ROUND_CHARACTERS or len(wanted) >= _FREE_ROUND_STRINGS:
-                break
-        return wanted
+            if paid >= STEP_STRINGS or characters >= _STEP_CHARACTERS or len(step) >= _FREE_STEP_STRINGS:
+                yield step
+                step, paid, characters = [], 0, 0
+        if step:
+            yield step
 
     def _remaining(self, content: Content) -> Iterator[Want]:
         record = self._record

@@ -62,8 +62,9 @@ class Pseudo:
 
 
 class Answer(NamedTuple):
-    result: str | Unfit
+    text: str
     characters: int
+    fault: str = ""  # why there is no text
 
 
 def ask(provider: Provider, batch: Batch, sleep: Callable[[float], None]) -> list[Answer]:
@@ -78,7 +79,7 @@ def ask(provider: Provider, batch: Batch, sleep: Callable[[float], None]) -> lis
             sleep(pause if error.seconds is None else min(error.seconds, 8))
         except Unfit as error:
             if len(sizes) == 1:
-                return [Answer(error, sizes[0])]
+                return [Answer("", sizes[0], str(error))]
             break
     half = len(sizes) // 2
     halves = (batch._replace(questions=part) for part in (batch.questions[:half], batch.questions[half:]))

@@ -8,10 +8,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from syncline.model.hashes import content_hash
 from syncline.model.masking import Masked, Unfit
 from syncline.model.translations import Translation
 from syncline.service.core import Core
 from syncline.service.translate.providers import (
+    PSEUDO,
     Answer,
     Batch,
     Misconfigured,
@@ -39,20 +41,22 @@ class Results(Struct):
 
 class Round:
     def __init__(
-        self, core: Core, provider: Provider | None, memory: Memory | None, results: Results
+        self, core: Core, provider: Provider | None, memory: Memory | None, results: Results, prefix: str
     ) -> None:
+        """`prefix` begins the keys of the round's answers in the bucket."""
         self._core, self._provider, self._memory = core, provider, memory
-        self._results = results
+        self._results, self._prefix = results, prefix
 
     def run(self, wanted: list[Want], source_locale: str, voices: dict[str, Any], workspace: str) -> None:
-        """`voices` are by item."""
+        """One step. `voices` are by item."""
+        before = len(self._results.made)
         first: dict[object, Want] = {}
         for want in wanted:
             if not self._recall(want):
                 first.setdefault(want.likeness if self._memory else want, want)
         if self._provider and first:
             self._pay(self._provider, list(first.values()), source_locale, voices, workspace)
-        settled = {want for want, _ in self._results.made} | set(first.values())
+        settled = {want for want, _ in self._results.made[before:]} | set(first.values())
         for want in wanted:
             # Those that share their source with one that was just translated.
             if want not in settled and not self._recall(want) and self._provider and not self._results.outage:
@@ -90,39 +94,50 @@ class Round:
             )
         ]
         price = sum(provider.characters(it.sentence) for batch in batches for it in batch.questions)
-        self._core.quotas.require_room(workspace, characters=price)
+        self._core.quotas.require_room(workspace, characters=self._results.characters + price)
         with ThreadPoolExecutor(provider.parallel) as pool:
             answers = {
                 k: v
                 for found in pool.map(lambda batch: self._ask(provider, batch), batches)
                 for k, v in found
             }
-        self._results.characters = sum(answer.characters for answer in answers.values())
+        self._results.characters += sum(answer.characters for answer in answers.values())
         for want, asked in questions.items():
             found = [
                 answers.get(it) if it.sentence.has_words else Answer(it.sentence.text, 0) for it in asked
             ]
             if all(found):
-                self._assemble(
-                    want, masked[want], [answer.result for answer in found if answer], provider.name
-                )
+                self._assemble(want, masked[want], [answer for answer in found if answer], provider.name)
 
     def _ask(self, provider: Provider, batch: Batch) -> list[tuple[Question, Answer]]:
         if not self._results.outage:
             try:
-                return list(
-                    zip(batch.questions, ask(provider, batch, self._core.ports.clock.sleep), strict=True)
-                )
+                return list(zip(batch.questions, self._ask_once(provider, batch), strict=True))
             except (Unavailable, Misconfigured) as error:
                 self._results.outage, self._results.is_hopeless = str(error), isinstance(error, Misconfigured)
         return []
 
-    def _assemble(self, want: Want, masked: Masked, results: list[str | Unfit], engine: str) -> None:
+    def _ask_once(self, provider: Provider, batch: Batch) -> list[Answer]:
+        """So that a worker which is killed loses only the requests that were under way."""
+        ports = self._core.ports
+        if provider.name == PSEUDO:
+            return ask(provider, batch, ports.clock.sleep)
+        key = f"{self._prefix}.{content_hash(msgspec.json.encode(batch))}"
+        if data := ports.blobs.get(key):
+            return msgspec.json.decode(data, type=list[Answer])
+        answers = ask(provider, batch, ports.clock.sleep)
+        ports.blobs.put(key, msgspec.json.encode(answers))
+        return answers
+
+    def _assemble(self, want: Want, masked: Masked, answers: list[Answer], engine: str) -> None:
         try:
-            if failure := next((result for result in results if isinstance(result, Unfit)), None):
-                raise failure
+            if failure := next((answer.fault for answer in answers if answer.fault), None):
+                raise Unfit(failure)
             made = Translation(
-                masked.assembled(list(map(str, results))), draft=True, origin="machine", engine=engine
+                masked.assembled([answer.text for answer in answers]),
+                draft=True,
+                origin="machine",
+                engine=engine,
             )
         except Unfit as error:
             self._fail(want, str(error))
