@@ -1,11 +1,13 @@
 """`syncline serve`, and two folders through it."""
 
 import json
+import os
 import shlex
 import socket
 import stat
 from urllib.parse import urlsplit
 
+import pytest
 import requests
 
 from tests.support.folders import eventually, read, write
@@ -21,6 +23,19 @@ def test_two_folders_stay_identical_through_a_killed_server(machine, tmp_path):
         assert machine.serve().out == server.out
 
     two_folders(machine.join(server), write(tmp_path / "a", made_up_notes(400)), tmp_path / "b", restart)
+
+
+def test_what_a_killed_server_left_half_written_is_swept(home):
+    blobs = home.core.ports.blobs
+    with pytest.MonkeyPatch.context() as killed:
+        killed.setattr(os, "replace", lambda *_: None)
+        blobs.put("projects/p/packs/cut-short", b"half")
+    [left] = blobs.path("").rglob(".partial-*")
+    blobs.sweep()
+    assert left.exists()  # for all that it knows, this one is still being written
+    os.utime(left, (0, 0))
+    blobs.sweep()
+    assert not left.exists()
 
 
 def test_the_printed_command_joins_one_more_folder(machine, tmp_path):

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from syncline.store.ports import TEMPORARY, URL_SECONDS
-from syncline.system.files import write_whole
+from syncline.system.files import flush, write_whole
 
 _TEMPORARY_SECONDS = 24 * 3600
 
@@ -19,13 +19,15 @@ class FileBlobs:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._secret = secrets.token_bytes(32)  # URLs die with the process; clients ask again
+        root.mkdir(exist_ok=True)
+        flush([str(root.parent)])
 
     def path(self, key: str) -> Path:
         return self._root / key
 
     def put(self, key: str, data: bytes) -> None:
         # A temporary blob is checked by its reader, who can have it sent again.
-        write_whole(self.path(key), data, durable=not key.startswith(TEMPORARY))
+        write_whole(self.path(key), data, durable=not key.startswith(TEMPORARY), scratch=self.path(TEMPORARY))
 
     def get(self, key: str, span: tuple[int, int] | None = None) -> bytes | None:
         try:
@@ -55,9 +57,10 @@ class FileBlobs:
         return hmac.compare_digest(given, expected) and time.time() < int(terms["expires"])
 
     def sweep(self) -> None:
-        for path in self.path(TEMPORARY).glob("*/*/*"):
-            if path.stat().st_mtime < time.time() - _TEMPORARY_SECONDS:
-                path.unlink()
+        for path in self.path(TEMPORARY).rglob("*"):
+            with suppress(FileNotFoundError):  # it has just been put in its place
+                if path.is_file() and path.stat().st_mtime < time.time() - _TEMPORARY_SECONDS:
+                    path.unlink()
 
     def _url(self, method: str, key: str, terms: dict[str, str]) -> str:
         terms = terms | {"expires": str(int(time.time()) + URL_SECONDS)}

@@ -13,11 +13,14 @@ _AT_CWD, _NO_REPLACE, _EXCHANGE = -100, 1, 2
 _FLUSH_SINGLY_UP_TO = 32
 
 
-def write_whole(path: Path, content: bytes, *, durable: bool = True, mode: int = 0o600) -> None:
-    """Replace a file atomically."""
+def write_whole(
+    path: Path, content: bytes, *, durable: bool = True, mode: int = 0o600, scratch: Path | None = None
+) -> None:
+    """Replace a file atomically. A kill may leave a partial file beside it or, if given, in `scratch`."""
     made = [folder for folder in path.parents if not folder.exists()] if not path.parent.exists() else []
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = str(path.with_name(f".partial-{os.urandom(8).hex()}"))
+    for folder in {path.parent, scratch or path.parent}:
+        folder.mkdir(parents=True, exist_ok=True)
+    temporary = f"{scratch or path.parent}/.partial-{os.urandom(8).hex()}"
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
