@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from syncline.client import connection as connection_module
-from syncline.client.folder import apply
+from syncline.client.folder import apply, receive
 from syncline.client.folder.session import backoff
 from syncline.client.folder.status import folder_status
 from syncline.client.http import Offline
@@ -76,6 +76,45 @@ def test_a_lost_reply_is_no_conflict_with_oneself(pair):
     write(a.root, {"log.md": b"one\n\nfinal\n"})
     a.restart()
     assert a.sync() == b.sync() == {"log.md": b"1\n\nfinal\n", "private/x.md": b"x"}
+
+
+@pytest.mark.parametrize("mishap", ["reply lost", "never sent", "never sent, and its content lost"])
+def test_a_large_batch_outlives_a_restart(home, pair, mishap):
+    a, b = pair
+    chance = random.Random(1)
+    write(a.root, added := {f"{number}.png": chance.randbytes(2**19) for number in range(3)})
+
+    def hang_up(*_):
+        raise Offline
+
+    if mishap == "reply lost":
+        lose_the_reply(a)
+    else:
+        a.connection.push = hang_up
+    with pytest.raises(Offline):
+        a.sync()
+    outbox = a.root / ".syncline/outbox"
+    assert os.listdir(outbox)
+    if "content" in mishap:
+        shutil.rmtree(outbox)
+    a.restart()
+    assert a.sync() == b.sync() == added | {"log.md": NOTE, "private/x.md": b"x"}
+    assert not outbox.exists()
+
+
+def test_a_flush_that_fails_early_in_a_large_download_places_nothing(home, devices, monkeypatch):
+    a, b = next(devices), next(devices)
+    write(a.root, notes := {f"{number}.md": b"%d" % number for number in range(600)})
+    a.sync()
+
+    def fail():
+        raise OSError(errno.EIO, "Input/output error")
+
+    once_before(monkeypatch, receive, "flush", fail)
+    with pytest.raises(OSError, match="Input/output"):
+        b.sync()
+    assert read(b.root) == {}
+    assert b.sync() == notes
 
 
 def test_a_gap_in_the_notices_is_fetched(home, pair):

@@ -27,7 +27,7 @@ class Sender:
         self._without_room: set[str] = set()
         # The last run may have replaced or removed these, and stopped before it recorded that.
         self._unsure = {
-            path: (it.base, it.remote) for path, it in self._state.tracked.items() if it.remote != it.base
+            (path, it.base) for path, it in self._state.tracked.items() if it.base not in (None, it.remote)
         }
 
     def prepare(self, changes: list[Change]) -> None:
@@ -102,20 +102,14 @@ class Sender:
                 if content is None or (file.hash != change.hash and file.hash in (EMPTY_HASH, change.base)):
                     stale.append(change.path)
                     continue
-                change = self._doubted(replace(change, hash=file.hash, mtime=file.mtime))
+                is_unsure = (change.path, change.base) in self._unsure and not change.moved_from
+                change = replace(change, hash=file.hash, mtime=file.mtime, unsure=is_unsure)
                 contents[file.hash] = content
                 size += len(content)
             taken.append(change)
         if stale:
             self._replica.scan(stale)
         return taken, across_cores(Codec.seal, list(contents.values()))
-
-    def _doubted(self, change: Change) -> Change:
-        base, remote = self._unsure.get(change.path, (None, None))
-        if base is None or base != change.base or change.moved_from:
-            return change
-        # After a removal it may be another file of that name, which must not follow the old one's rename.
-        return replace(change, unsure=True) if remote else replace(change, base=None, base_version=0)
 
     def _refused(self, change: Change, outcome: Outcome) -> None:
         if outcome.code is Code.NOT_FOUND and change.path not in self._content_wanted:
