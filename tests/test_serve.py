@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
+from syncline.model.errors import SynclineError
+from syncline.service.settings import Settings
 from tests.support.folders import eventually, read, write
 from tests.support.scenario import made_up_notes, two_folders
 
@@ -113,3 +115,12 @@ def test_a_client_that_dies_in_the_handshake_is_no_fault(machine):
             client.sendall(handshake.encode())
     machine.join(server).sync(machine.folder / "a")
     assert "ERROR" not in server.err
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("MAX_FILES", "0"), ("QUOTA_COMMITS", "many"), ("CHAT_URL", "host"), ("ANONYMOUS_PROJECTS", "maybe")],
+)
+def test_a_wrong_setting_is_named(name, value):
+    with pytest.raises(SynclineError, match=f"SYNCLINE_{name}: "):
+        Settings.read({f"SYNCLINE_{name}": value})

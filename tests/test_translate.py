@@ -12,6 +12,7 @@ from syncline.model.errors import SynclineError
 from syncline.service.jobs import Translate
 from syncline.service.settings import Settings
 from syncline.service.translate import job as job_module
+from syncline.service.translate import steps
 from syncline.service.translate.chat import Chat
 from syncline.service.translate.job import run_job
 from syncline.service.usage.report import report
@@ -189,7 +190,7 @@ def test_an_outage_is_waited_out_and_a_wrong_key_is_not(home, chat, monkeypatch)
 def test_a_long_job_goes_on_and_nothing_is_paid_twice(home, chat, monkeypatch):
     """Each run does one round, every message comes three times at once, and two commits fail."""
     monkeypatch.setattr(job_module, "WORK_SECONDS", 0)
-    monkeypatch.setattr(job_module, "STEP_STRINGS", 5)
+    monkeypatch.setattr(steps, "STEP_STRINGS", 5)
     client = Client(home, strings := {f"k{n}": f"Text {n}" for n in range(23)})
     home.quiet()
     table, failures = home.core.ports.table, ["before", "after"]
@@ -241,8 +242,8 @@ def test_a_worker_that_dies_in_a_round_pays_for_no_answer_again(home, chat, monk
 
 
 def test_a_large_item_is_rewritten_no_more_often_than_a_small_one(home, chat, monkeypatch):
-    monkeypatch.setattr(job_module, "STEP_STRINGS", 4)
-    monkeypatch.setattr(job_module, "_BLOCKS_A_STEP", 10)
+    monkeypatch.setattr(steps, "STEP_STRINGS", 4)
+    monkeypatch.setattr(steps, "_BLOCKS_A_STEP", 10)
     client = Client(home, strings := {f"k{n}": f"Text {n}" for n in range(100)})
     client.run()
     assert client.translations("main") == {key: f"fr: {text}" for key, text in strings.items()}

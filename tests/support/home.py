@@ -7,8 +7,7 @@ from contextlib import ExitStack, closing
 from urllib.parse import quote
 
 from syncline.embedded.server import Server
-from syncline.service.accounts.grants import Grant, secret_hash
-from syncline.service.accounts.tokens import token_id
+from syncline.service.accounts.grants import Grant
 from syncline.service.settings import Settings
 from syncline.wire.accounts import Role
 from tests.support.folders import eventually
@@ -69,7 +68,7 @@ class Home:
     def revoke(self, secret):
         """Without the review of connections that the route asks for."""
         tokens = self.core.access.tokens
-        tokens.revoke(tokens.get("team", token_id(secret_hash(secret))))
+        tokens.revoke(tokens.find(secret))
 
     def client10(self, token=None, **options):
         return self._clients.enter_context(Client10(self.ws_url, token or self.token, **options))

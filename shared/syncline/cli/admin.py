@@ -9,9 +9,8 @@ from typing import Protocol
 from syncline.cli import admin_usage, options
 from syncline.cli.terminal import Terminal
 from syncline.model.errors import Code, Refusal, SynclineError
-from syncline.service.accounts.grants import OWNER, Grant, secret_hash
+from syncline.service.accounts.grants import OWNER, Grant
 from syncline.service.accounts.team import replace_login
-from syncline.service.accounts.tokens import token_id
 from syncline.service.core import Core
 from syncline.service.settings import Settings
 from syncline.system.places import data_directory
@@ -126,7 +125,7 @@ def _replace_login(core: Core, arguments: Namespace, terminal: Terminal) -> int:
 def _login(core: Core, grant: Grant, token: str, arguments: Namespace) -> dict[str, str]:
     """Only a script gets the token. A terminal's history should hold no lasting secret."""
     tokens = core.access.tokens
-    if not arguments.json and (unseen := tokens.get(grant.workspace, token_id(secret_hash(token)))):
+    if not arguments.json and (unseen := tokens.find(token)):
         tokens.revoke(unseen)
     url = core.settings.url
     return {"url": url, "link": url + JOIN_LINK + tokens.invite(grant), "token": token}

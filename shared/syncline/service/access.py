@@ -1,7 +1,6 @@
 """Turns what a request presents into what it may do."""
 
 from fnmatch import fnmatchcase
-from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -12,12 +11,10 @@ from syncline.service.accounts.members import Members
 from syncline.service.accounts.passes import Passes
 from syncline.service.accounts.tokens import Tokens
 from syncline.service.projects import Project, Projects
+from syncline.service.recent import remembered
 from syncline.service.settings import Settings
 from syncline.store.ports import Ports
 from syncline.wire.accounts import Role
-
-# How long a warm handler trusts what it read about an open connection.
-_RECHECK_SECONDS = 20
 
 
 class Access:
@@ -29,9 +26,7 @@ class Access:
         self.tokens = Tokens(ports, self.members)
         self.access_tokens = Passes(ports, "access-tokens", "sya_", 3600)
         self.tickets = Passes(ports, "tickets", "", 60)
-        self._recently_checked = lru_cache(4096)(
-            lambda credential, project, _period: self.check(credential, project)
-        )
+        self._recently_checked = remembered(ports.clock, self.check)
 
     def identify(self, secret: str) -> Credential:
         credential = None
@@ -95,7 +90,7 @@ class Access:
 
     def recheck(self, credential: Credential, project_id: str) -> Caller:
         """`check` for an open connection. It reads the table only now and then."""
-        return self._recently_checked(credential, project_id, self._clock.time() // _RECHECK_SECONDS)
+        return self._recently_checked(credential, project_id)
 
 
 def _job_grants(job: Identity | None, project: Project) -> list[Grant]:

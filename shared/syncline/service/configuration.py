@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from syncline.model.errors import Code, Refusal
-from syncline.service.accounts.grants import Caller
+from syncline.service.accounts.grants import Caller, Grant
 from syncline.service.blocks.names import locale_name
 from syncline.service.projects import Project, new_project_id
 from syncline.service.settings import Settings
@@ -16,6 +16,13 @@ _MAX_TEXT = 200  # characters of a name or a pattern
 _MAX_PATTERNS = 200
 _MAX_TARGETS = 1000
 _MAX_TRUSTED = 20
+
+
+def require_right_to_create(grant: Grant, wanted: ProjectSettings) -> None:
+    if wanted.trusted_repositories:
+        grant.require(Role.OWNER, "trust a repository")
+    if wanted.auto_translate:
+        grant.require(Role.OWNER, "have pages translated automatically")
 
 
 def require_right_to_set(caller: Caller, wanted: ProjectSettings) -> None:

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 from syncline.handlers.routes.request import API, Routes
 from syncline.model.errors import Code, Refusal
 from syncline.service.accounts.device_flow import DeviceFlow
-from syncline.service.accounts.team import member_grant
+from syncline.service.accounts.holder import member_grant
 from syncline.service.accounts.tokens import token_id
 from syncline.service.accounts.unclaimed import Unclaimed
 from syncline.wire import accounts as wire

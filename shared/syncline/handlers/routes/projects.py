@@ -6,7 +6,12 @@ from typing import Any
 from syncline.handlers.addresses import socket_url
 from syncline.handlers.routes.request import API, PROJECT, WORKSPACE, Routes
 from syncline.service.archive.deletion import delete_project
-from syncline.service.configuration import configured, new_project, require_right_to_set
+from syncline.service.configuration import (
+    configured,
+    new_project,
+    require_right_to_create,
+    require_right_to_set,
+)
 from syncline.service.jobs import ReviewConnections, enqueue
 from syncline.service.pages.trigger import after_settings
 from syncline.service.projects import Project
@@ -49,11 +54,7 @@ class ProjectRoutes(Routes):
         return [WorkspaceInfo(slug, slug, slug, "team")]
 
     def create_project(self, workspace: str, request: ProjectSettings) -> CreatedProject:
-        grant = self.member(workspace, Role.EDITOR, "create a project")
-        if request.trusted_repositories:
-            grant.require(Role.OWNER, "trust a repository")
-        if request.auto_translate:
-            grant.require(Role.OWNER, "have pages translated automatically")
+        require_right_to_create(self.member(workspace, Role.EDITOR, "create a project"), request)
         self.core.quotas.require_project(workspace)
         project = self.core.projects.add(new_project(workspace, request, self.core.settings))
         return CreatedProject(project.id, workspace)

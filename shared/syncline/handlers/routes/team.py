@@ -3,6 +3,7 @@
 from aws_lambda_powertools.event_handler import Response
 
 from syncline.handlers.routes.request import WORKSPACE, Routes
+from syncline.service.accounts.holder import Holder
 from syncline.service.accounts.team import Team
 from syncline.wire.accounts import Invitation, Made, MemberEdit, MemberInfo, NewToken, Revocation, TokenInfo
 
@@ -36,13 +37,16 @@ class TeamRoutes(Routes):
         return self._team(workspace).invite(user)
 
     def tokens(self, workspace: str) -> list[TokenInfo]:
-        return self._team(workspace).tokens()
+        return self._holder(workspace).tokens()
 
     def create_token(self, workspace: str, request: NewToken) -> TokenInfo:
-        return self._team(workspace).create_token(request)
+        return self._holder(workspace).create_token(request)
 
     def revoke_token(self, workspace: str, id: str, made: Made | None = None) -> Revocation:
-        return self._team(workspace).revoke_token(id, made)
+        return self._holder(workspace).revoke_token(id, made)
 
     def _team(self, workspace: str) -> Team:
         return Team(self.core, self.credential(), workspace)
+
+    def _holder(self, workspace: str) -> Holder:
+        return Holder(self.core, self.credential(), workspace)

@@ -104,8 +104,8 @@ class Tokens:
     def all(self, workspace: str) -> list[Token]:
         return [token for token in self._of(workspace).all() if not self._has_expired(token)]
 
-    def get(self, workspace: str, id: str) -> Token | None:
-        return self._of(workspace).get(id) if len(id) == _ID_LENGTH else None
+    def find(self, secret: str) -> Token | None:
+        return self._by_hash.get(secret_hash(secret))
 
     def revoke(self, token: Token) -> None:
         self._by_hash.delete(token.hash)

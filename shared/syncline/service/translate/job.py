@@ -4,9 +4,7 @@ No answer is paid for twice. One worker at a time holds a stream's lease, each a
 results rest in the bucket before they are committed, and a commit names its round.
 """
 
-import itertools
 import secrets
-from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -26,17 +24,14 @@ from syncline.service.streams.state import require_writable
 from syncline.service.translate.records import TRANSLATED, Record, cost_of, records_of
 from syncline.service.translate.round import Results, Round
 from syncline.service.translate.start import NO_PROVIDER, provider_for
-from syncline.service.translate.wanted import Memory, Want, may_replace, wants
+from syncline.service.translate.steps import Steps
+from syncline.service.translate.wanted import may_replace
 from syncline.store.documents import Documents
 from syncline.store.ports import TEMPORARY
 
 WORK_SECONDS = 60  # no step begins after this, which leaves the slowest four of the worker's five minutes
-STEP_STRINGS = 160  # that the provider gets
 OUTAGE_SECONDS = (30, 120, 600)
 
-_STEP_CHARACTERS = 40_000
-_BLOCKS_A_STEP = 2000  # a commit rewrites an item's translations, so a round has more steps in a large one
-_FREE_STEP_STRINGS = 20_000
 _LEASE_SECONDS = 330
 _BUSY_SECONDS = 3
 _LISTED_FAILURES = 100
@@ -79,7 +74,7 @@ class _Job:
             core, Caller(Credential(""), record.grant, project, "translate"), record.stream
         )
         self._provider = provider_for(core, pseudo=record.pseudo)
-        self._memories: dict[str, Memory] = {}
+        self._steps = Steps(record, project.languages[0], has_provider=self._provider is not None)
 
     def run(self, deadline: float) -> int | None:
         """Returns the delay after which to go on, or None at the end."""
@@ -137,11 +132,13 @@ class _Job:
         # The stream is not held while the provider works.
         with self._branch.read() as content:
             require_writable(self._branch.stream, self._record.grant)
-            if not (steps := self._next_steps(content)):
+            if not (steps := self._steps.next(content)):
                 return None
             voices = _voices(content, {want.item for step in steps for want in step})
         results = Results(self._record.reached)
-        round = Round(self._core, self._provider, self._memories.get(steps[0][0].locale), results, prefix)
+        round = Round(
+            self._core, self._provider, self._steps.memories.get(steps[0][0].locale), results, prefix
+        )
         for step in steps:
             try:
                 round.run(step, self._project.languages[0], voices, self._project.workspace)
@@ -153,46 +150,6 @@ class _Job:
             if results.outage or self._core.ports.clock.time() > deadline:
                 break
         return results
-
-    def _next_steps(self, content: Content) -> list[list[Want]]:
-        """The next strings, all of one language."""
-        for _, wanted in itertools.groupby(self._remaining(content), lambda want: want.locale):
-            first = next(steps := self._in_steps(content, wanted))
-            more = len(content.item(first[-1].item).blocks) // _BLOCKS_A_STEP
-            return [first, *itertools.islice(steps, more)]
-        return []
-
-    def _in_steps(self, content: Content, wanted: Iterator[Want]) -> Iterator[list[Want]]:
-        step: list[Want] = []
-        paid = characters = 0
-        for want in wanted:
-            step.append(want)
-            if not self._record.pseudo:
-                if want.locale not in self._memories:
-                    self._memories = {want.locale: Memory(content, want.locale)}
-                if self._provider and self._memories[want.locale].match(want) is None:
-                    paid, characters = paid + 1, characters + len(want.source)
-            if paid >= STEP_STRINGS or characters >= _STEP_CHARACTERS or len(step) >= _FREE_STEP_STRINGS:
-                yield step
-                step, paid, characters = [], 0, 0
-        if step:
-            yield step
-
-    def _remaining(self, content: Content) -> Iterator[Want]:
-        record = self._record
-        names = record.items or content.item_names()
-        for locale in record.locales:
-            left = [name for name in names if (locale, name) >= record.reached[:2]]
-            for at, name in enumerate(left):
-                if at % 100 == 0:
-                    content.preload(
-                        key for it in left[at : at + 100] for key in (item_key(it), target_key(it, locale))
-                    )
-                # By key, so that a place in the item holds although the item changes.
-                found = sorted(
-                    wants(content, name, self._project.languages[0], locale, pseudo=record.pseudo)[0]
-                )
-                yield from (want for want in found if (locale, name, want.key) > record.reached)
 
     def _store(self, content: Content, results: Results, round: str) -> None:
         if content.tag(TRANSLATED) == round:

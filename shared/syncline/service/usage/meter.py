@@ -6,13 +6,13 @@ skipped or lost are read from the log.
 """
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from syncline.model.blocks import digest
 from syncline.service.projects import Project, Projects
+from syncline.service.recent import remembered
 from syncline.service.usage.figures import NOTHING, Figures, month_of
 from syncline.store.documents import Documents
 from syncline.store.encoding import dump
@@ -24,7 +24,6 @@ from syncline.wire.project import FLAT
 from syncline.wire.usage import KEPT_MONTHS
 
 _PAGE = 500
-_RECHECK_SECONDS = 20
 _KEPT_SECONDS = KEPT_MONTHS * 31 * 24 * 3600
 
 
@@ -74,11 +73,11 @@ class Meter:
         self._ports = ports
         self._projects = projects
         self._store = store
-        self._recently_read = lru_cache(4096)(lambda id, _period: projects.get(id))
+        self._recently_read = remembered(ports.clock, projects.get)
 
     def project(self, id: str) -> Project | None:
         """As it was lately."""
-        return self._recently_read(id, self._ports.clock.time() // _RECHECK_SECONDS)
+        return self._recently_read(id)
 
     def count(self, project_id: str, stream: str, commit: Commit, notices: Figures) -> None:
         """Count up to this commit. `notices` is what telling the listeners of one commit takes."""

@@ -1,17 +1,16 @@
 """Whether a workspace may write. Reading, exporting and deleting never ask."""
 
-from functools import lru_cache
+from collections.abc import Callable
 
 from syncline.model.errors import Code, Refusal
 from syncline.service.projects import Projects, Workspace
+from syncline.service.recent import remembered
 from syncline.service.settings import Settings
 from syncline.service.usage.figures import month_of
 from syncline.service.usage.meter import Meter
 from syncline.store.ports import Clock
 from syncline.wire.project import FLAT
 from syncline.wire.usage import Limits
-
-_RECHECK_SECONDS = 20  # how long a warm handler trusts that a workspace has room
 
 _ASK = "ask the server's operator for more. See: syncline usage"
 
@@ -23,7 +22,7 @@ class Quotas:
         self._projects = projects
         self._meter = meter
         # A refusal is raised, so it is never remembered: room that has been made can be used at once.
-        self._recently_checked = lru_cache(4096)(lambda workspace, _period: self.require_room(workspace))
+        self._recently_checked: Callable[[str], None] = remembered(clock, self.require_room)
 
     def limits(self, workspace: Workspace) -> Limits:
         """Its own, or else the server's. Anonymous projects have limits of another kind."""
@@ -38,7 +37,7 @@ class Quotas:
 
     def require_write(self, workspace: str) -> None:
         """`require_room` for a save. It reads the table only now and then."""
-        self._recently_checked(workspace, self._clock.time() // _RECHECK_SECONDS)
+        self._recently_checked(workspace)
 
     def require_room(self, workspace: str, *, stored_bytes: int = 1, characters: int = 0) -> None:
         """For one more commit, with this much. A translation job asks before it pays."""
