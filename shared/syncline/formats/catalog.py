@@ -43,7 +43,7 @@ class Unit(Struct, gc=False):
     name: str | None = None  # kapi's, where that is not the key
     translatable: bool = True
     is_block: bool = True
-    start: int = 0  # of its value, in the catalog's `positioned`
+    start: int = 0  # of its value, in `positioned`; read it through `start_of`
 
 
 class Catalog(ABC):
@@ -73,6 +73,9 @@ class Catalog(ABC):
     def positioned(self) -> str | bytes:
         """What the units' offsets count in."""
         return self.text
+
+    def start_of(self, place: Place) -> int:
+        return self.units[place].start
 
     def can_hold(self, place: Place, value: Value) -> bool:
         return True

@@ -5,12 +5,11 @@ import importlib
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from syncline.formats.catalog import FormatError
 from syncline.formats.keyed import KeyedSource
-from syncline.model.blocks import MARKDOWN, MAX_ITEM_BLOCKS, MAX_TEXT_BYTES
+from syncline.model.blocks import MARKDOWN, MAX_ITEM_BLOCKS, MAX_TEXT_BYTES, Block
 from syncline.model.errors import SynclineError
 from syncline.model.paths import file_type
 from syncline.model.translations import Translations, Value
@@ -83,8 +82,7 @@ class SourceFile:
         with located(path):
             self.encoded = Encoded(data, format)
             self.reader = _reader(self.encoded.text, format, language)
-        self.blocks = self.reader.blocks
-        if len(self.blocks) > MAX_ITEM_BLOCKS:
+        if len(data) > MAX_ITEM_BLOCKS and len(self.blocks) > MAX_ITEM_BLOCKS:
             raise SynclineError(
                 f"{path} has {len(self.blocks)} strings, and the limit is {MAX_ITEM_BLOCKS}. Split it."
             )
@@ -95,10 +93,14 @@ class SourceFile:
                 f"{path} has a string of more than {MAX_TEXT_BYTES} bytes, which is the limit."
             )
 
-    @cached_property
+    @property
+    def blocks(self) -> list[Block]:
+        return self.reader.blocks
+
+    @property
     def texts(self) -> dict[str, str]:
         """What there is to translate, by key."""
-        return {block.key: block.text for block in self.blocks if block.translatable}
+        return self.reader.texts
 
 
 class TargetFile:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain
 
 from syncline.formats.catalog import Catalog, FormatError, Place, line_numbers
 from syncline.model.blocks import Block, plural_form, source_key, unique_keys, with_form
@@ -11,11 +13,11 @@ from syncline.model.translations import Translations, Value
 class KeyedSource:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        self.keys = dict(
-            zip(catalog.units, unique_keys(unit.key for unit in catalog.units.values()), strict=True)
-        )
-        self._places = {key: place for place, key in self.keys.items()}
-        self.blocks = [
+        self._keys = unique_keys([unit.key for unit in catalog.units.values()])
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return [
             Block(
                 key,
                 unit.source,
@@ -23,9 +25,22 @@ class KeyedSource:
                 "",
                 unit.translatable,
             )
-            for key, unit in zip(self._places, catalog.units.values(), strict=True)
+            for key, unit in zip(self._keys, self.catalog.units.values(), strict=True)
             if unit.is_block
         ]
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        units = zip(self._keys, self.catalog.units.values(), strict=True)
+        return {key: unit.source for key, unit in units if unit.translatable and unit.is_block}
+
+    @cached_property
+    def keys(self) -> dict[Place, str]:
+        return dict(zip(self.catalog.units, self._keys, strict=True))
+
+    @cached_property
+    def _places(self) -> dict[str, Place]:
+        return dict(zip(self._keys, self.catalog.units, strict=True))
 
     def target(
         self, text: str | None, locale: str, held: Translations, removed: Iterable[str]
@@ -33,10 +48,17 @@ class KeyedSource:
         return KeyedTarget(self, text, locale)
 
     def takes(self, key: str) -> bool:
-        return self.place_of(key) is not None
+        return key in self.texts or self._place_of(key) is not None
+
+    def places_of(self, keys: Iterable[str]) -> dict[Place, str]:
+        """Without the keys that the source does not take."""
+        texts, places = self.texts, self._places
+        return {place: key for key in keys if (place := places[key] if key in texts else self._place_of(key))}
 
     def key_of(self, place: Place, own_key: str) -> str | None:
         """None for an entry that the source does not have, or does not want translated."""
+        if (key := self.keys.get(place)) in self.texts:
+            return key
         general = place
         if place not in self.keys and (form := plural_form(own_key)):
             general = _with_ending(place, form, "plural 1" if form.startswith("plural") else "other")
@@ -48,7 +70,7 @@ class KeyedSource:
             else with_form(self.keys[general], plural_form(own_key) or "")
         )
 
-    def place_of(self, key: str) -> Place | None:
+    def _place_of(self, key: str) -> Place | None:
         general = source_key(key, self._places)
         if general is None or not self.catalog.units[place := self._places[general]].translatable:
             return None
@@ -80,40 +102,45 @@ class KeyedTarget:
     def lines(self) -> dict[str, int]:
         if self._catalog is None:
             return {}
-        units = self._catalog.units.items()
-        starts = {key: unit.start for place, unit in units if (key := self._source.key_of(place, unit.key))}
+        keys = {place: self._source.key_of(place, unit.key) for place, unit in self._catalog.units.items()}
+        starts = {key: self._catalog.start_of(place) for place, key in keys.items() if key}
         return line_numbers(self._catalog.positioned, starts)
 
     def edited(self, values: dict[str, Value]) -> tuple[str, list[str]]:
         """The file with these values, and the keys that it cannot take. No other value changes."""
-        keys = {place: key for key in values if (place := self._source.place_of(key)) is not None}
+        keys = self._source.places_of(values)
         wanted = {place: values[key] for place, key in keys.items()}
         start = self._catalog or self._parse(self._source.catalog.blank(self._locale, wanted))
-        wanted = {place: value for place, value in wanted.items() if start.can_hold(place, value)}
+        for place in [place for place, value in wanted.items() if not start.can_hold(place, value)]:
+            del wanted[place]
         while True:
             catalog, wrong = self._attempt(start, wanted)
-            if wrong.keys() - wanted.keys():
+            if not wrong.keys() <= wanted.keys():
                 raise FormatError(1, "its translations cannot be written without changing other entries")
             if not wrong:
                 break
             # What did not read back must leave no trace.
             wanted = {place: value for place, value in wanted.items() if place not in wrong}
         text = catalog.text if catalog is self._catalog else catalog.with_declarations()
-        return text, [key for place, key in keys.items() if place not in wanted]
+        return text, [key for place, key in keys.items() if place not in wanted] if len(wanted) < len(
+            keys
+        ) else []
 
     def _attempt(self, catalog: Catalog, wanted: dict[Place, Value]) -> tuple[Catalog, dict[Place, Value]]:
         """The edited file, and the values that it should have but does not."""
         before = {place: unit.value for place, unit in catalog.units.items() if unit.value}
-        approved = {p: v for p, v in wanted.items() if p in before and before[p].draft and not v.draft}
         expected = before | wanted
+        approved = {p: wanted[p] for p, v in before.items() if v.draft and not expected[p].draft}
+        wrong = _differing(expected, catalog) | approved if before else wanted
         # A second round, because changing a YAML anchor's value changes its aliases too.
-        for also in (approved, {}):
-            if wrong := _differing(expected, catalog) | also:
+        for _ in range(2):
+            if wrong:
                 try:
                     catalog = self._parse(catalog.edited(wrong))
                 except FormatError as error:
                     raise FormatError(error.line, f"a translation would break it ({error})") from error
-        return catalog, _differing(expected, catalog)
+                wrong = _differing(expected, catalog)
+        return catalog, wrong
 
     def _parse(self, text: str) -> Catalog:
         return type(self._source.catalog)(text, self._locale, self._source.catalog)
@@ -121,7 +148,7 @@ class KeyedTarget:
     def _filler(self, catalog: Catalog) -> set[Place]:
         """A list cannot leave an element out. In a translated one, the source's text means untranslated."""
         lists = defaultdict(list)
-        for place in catalog.units:
+        for place in catalog.units if int in map(type, chain.from_iterable(catalog.units)) else ():
             if int in map(type, place):
                 lists[place[: list(map(type, place)).index(int)]].append(place)
         models = self._source.catalog.units
@@ -141,5 +168,9 @@ def _with_ending(place: Place, old: str, new: str) -> Place:
 
 
 def _differing(expected: dict[Place, Value], catalog: Catalog) -> dict[Place, Value]:
-    found = {place: unit.value.text for place, unit in catalog.units.items() if unit.value}
-    return {place: value for place, value in expected.items() if found.get(place) != value.text}
+    find = catalog.units.get
+    return {
+        place: value
+        for place, value in expected.items()
+        if (unit := find(place)) is None or unit.value is None or unit.value.text != value.text
+    }

@@ -23,10 +23,10 @@ class MarkdownSource:
             Block(key, leaf.text, "", "heading" if leaf.level else "", leaf.is_prose)
             for key, leaf in zip(self.keys, self.page.leaves, strict=True)
         ]
-        self._translatable = {block.key for block in self.blocks if block.translatable}
+        self.texts = {block.key: block.text for block in self.blocks if block.translatable}
 
     def takes(self, key: str) -> bool:
-        return key in self._translatable
+        return key in self.texts
 
     def target(
         self, text: str | None, locale: str, held: Translations, removed: Iterable[str]

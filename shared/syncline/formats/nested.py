@@ -2,19 +2,25 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
-from syncline.formats.catalog import Catalog, FormatError, Place, Splice, Unit, splice
+from syncline.formats.catalog import MAX_DEPTH, TOO_DEEP, Catalog, FormatError, Place, Splice, Unit, splice
 from syncline.model.blocks import PLURAL_FORMS
 from syncline.model.translations import Value
 
 # A key repeats the names of all its parents, so a small file can have gigabytes of them.
 _MAX_KEY_CHARACTERS = 50_000_000
 
+# What a file says, as `json` gives it: strings, lists and dicts. Any other scalar is only ever copied.
+Data = Any
+_Wanted = dict[str | int, "_Wanted | str"]
+
 
 class Node(Struct, gc=False):
+    """Where a piece of the data is written."""
+
     start: int
     end: int
     text: str | None = None  # set for a string
@@ -26,109 +32,126 @@ class Node(Struct, gc=False):
     key_end: int = 0
 
 
-class String(NamedTuple):
-    text: str
-    style: str
-
-
-# What gets written: a string, a scalar copied as it stands, a list, or members by their written keys.
-New = String | str | list["New"] | dict[str, "New"]
-_Wanted = dict[str | int, "_Wanted"] | Value
-
-
 class NestedCatalog(Catalog):
-    root: Node
+    data: Data
     list_name = "{}[{}]"
     _key_characters = 0
 
+    @property
     @abstractmethod
-    def replace(self, node: Node, parent: Node | None, new: New) -> Splice[str]: ...
+    def root(self) -> Node: ...
 
     @abstractmethod
-    def insert(self, parent: Node, after: Node | None, key: str | None, new: New) -> Splice[str]:
-        """Into a parent that has members. `key` is None in a list."""
+    def replace(self, node: Node, parent: Node | None, place: Place, new: Data) -> Splice[str]: ...
 
-    def collect(self, node: Node, place: Place, name: str) -> None:
-        for key, child in (node.members or {}).items():
-            if isinstance(key, int):
-                child_name = self.list_name.format(name, key).removeprefix(".")
-            else:
-                child_name = f"{name}.{key}" if name else key
-            self._key_characters += len(child_name)
-            if self._key_characters > _MAX_KEY_CHARACTERS:
-                cause = f"its keys, written in full, have over {_MAX_KEY_CHARACTERS} characters"
-                raise FormatError.at(self.text, child.start, cause)
-            if child.text is not None:
-                self.units[(*place, key)] = Unit(child_name, child.text, Value(child.text), start=child.start)
-            elif child.members:
-                self.collect(child, (*place, key), child_name)
+    @abstractmethod
+    def insert(self, parent: Node, after: Node | None, place: Place, new: Data) -> Splice[str]:
+        """Into a parent that has members."""
+
+    def collect(self, data: Data, place: Place, name: str) -> None:
+        members = _members(data)
+        if isinstance(data, list):
+            self._spend(place, len(self.list_name.format(name, len(data))) * len(data))
+            names = [self.list_name.format(name, index).removeprefix(".") for index in members]
+        else:
+            prefix = name and f"{name}."
+            self._spend(place, len(prefix) * len(members) + sum(map(len, members)))
+            names = [prefix + key for key in members]
+        units, is_target = self.units, self.source is not self
+        for key, child_name, child in zip(members, names, members.values(), strict=True):
+            here = place + (key,)  # noqa: RUF005 (twice as fast as unpacking)
+            if type(child) is str:
+                units[here] = Unit(child_name, child, Value(child) if is_target else None)
+            elif isinstance(child, dict | list):
+                self.collect(child, here, child_name)
+
+    def _spend(self, place: Place, key_characters: int) -> None:
+        self._key_characters += key_characters
+        if len(place) >= MAX_DEPTH:
+            raise FormatError.at(self.text, self.start_of(place), TOO_DEEP)
+        if self._key_characters > _MAX_KEY_CHARACTERS:
+            cause = f"its keys, written in full, have over {_MAX_KEY_CHARACTERS} characters"
+            raise FormatError.at(self.text, self.start_of(place), cause)
+
+    def node_at(self, place: Place) -> Node:
+        node = self.root
+        for key in place:
+            node = (node.members or {})[key]
+        return node
+
+    def start_of(self, place: Place) -> int:
+        return self.node_at(place).start
 
     def can_hold(self, place: Place, value: Value) -> bool:
         """A plural form cannot take the name of a group."""
-        node: Node | None = self.source.root
-        for key in place:
-            node = (node.members or {}).get(key) if node else None
-        return not (node and node.members)
+        if place in self.source.units:
+            return True
+        group = self.source.data
+        for key in place[:-1]:
+            group = group[key]
+        return not _members(_members(group).get(place[-1]))
 
     def edited(self, values: dict[Place, Value]) -> str:
-        wanted: dict[str | int, _Wanted] = {}
+        wanted: _Wanted = {}
+        group: Place = ()
+        level: Any = wanted
         for place, value in values.items():
-            level = wanted
-            for key in place[:-1]:
-                below = level.setdefault(key, {})
-                assert isinstance(below, dict)
-                level = below
-            level[place[-1]] = value
-        return splice(self.text, self._edits(self.root, None, self.source.root, wanted))
+            if place[:-1] != group:
+                group, level = place[:-1], wanted
+                for key in group:
+                    level = level.setdefault(key, {})
+            level[place[-1]] = value.text
+        return splice(self.text, self._edits(self.root, None, (), self.source.data, wanted))
 
-    def _edits(self, node: Node, parent: Node | None, source: Node, wanted: _Wanted) -> Iterator[Splice[str]]:
+    def _edits(
+        self, node: Node, parent: Node | None, place: Place, source: Data, wanted: _Wanted | str
+    ) -> Iterator[Splice[str]]:
         is_vacant = node.is_null or node.members == {}
-        if is_vacant or (isinstance(wanted, Value) and node.text is not None):
-            new = self._new(source, wanted, fill=False)
-            yield self.replace(
-                node,
-                parent,
-                new._replace(style=node.style) if node.text is not None and isinstance(new, String) else new,
-            )
-        elif isinstance(wanted, dict) and node.members and node.is_list == source.is_list:
+        if is_vacant or (isinstance(wanted, str) and node.text is not None):
+            yield self.replace(node, parent, place, _new(source, wanted, fill=False))
+        elif isinstance(wanted, dict) and node.members and node.is_list == isinstance(source, list):
             # A list has no holes, so what comes before a new element is filled from the source.
             last = max((key for key in wanted if isinstance(key, int)), default=-1)
             after, added = None, []
-            for key, written_key, model in self._members(source, wanted):
+            for key, model in _models(source, wanted).items():
                 if key in node.members:
                     after = node.members[key]
                     if key in wanted:
-                        yield from self._edits(after, node, model, wanted[key])
+                        yield from self._edits(after, node, (*place, key), model, wanted[key])
                 elif key in wanted or (isinstance(key, int) and key < last):
-                    new = self._new(model, wanted.get(key), fill=node.is_list)
-                    added.append(self.insert(node, after, written_key, new))
+                    new = _new(model, wanted.get(key, {}), fill=node.is_list)
+                    added.append(self.insert(node, after, (*place, key), new))
             yield from added
 
-    def _new(self, source: Node, wanted: _Wanted | None, *, fill: bool) -> New:
-        if isinstance(wanted, Value):
-            return String(wanted.text, source.style)
-        if source.members is None:
-            raw = self.source.text[source.start : source.end]
-            return (raw or "null") if source.text is None else String(source.text, source.style)
-        below, fill = wanted or {}, fill or source.is_list
-        members = [
-            (written_key, self._new(model, below.get(key), fill=fill))
-            for key, written_key, model in self._members(source, below)
-            if fill or key in below
-        ]
-        return [new for _, new in members] if source.is_list else {key or "": new for key, new in members}
 
-    def _members(
-        self, source: Node, wanted: dict[str | int, _Wanted]
-    ) -> Iterator[tuple[str | int, str | None, Node]]:
-        """The source's members and their written keys. Plural forms that it lacks come before `other`."""
-        members = source.members or {}
-        for key, model in members.items():
-            if isinstance(key, int):
-                yield key, None, model
-                continue
-            written = self.source.text[model.key_start : model.key_end]
-            for form in PLURAL_FORMS if key.endswith("other") else ():
-                if (sibling := key.removesuffix("other") + form) in wanted and sibling not in members:
-                    yield sibling, form.join(written.rsplit("other", 1)), model
-            yield key, written, model
+def _members(data: Data) -> dict[Any, Data]:
+    return data if isinstance(data, dict) else dict(enumerate(data)) if isinstance(data, list) else {}
+
+
+def _new(source: Data, wanted: _Wanted | str, *, fill: bool) -> Data:
+    """The wanted strings in the shape of the source. `fill` keeps the source's other members too."""
+    if isinstance(wanted, str):
+        return wanted
+    if not isinstance(source, dict | list):
+        return source
+    fill = fill or isinstance(source, list)
+    members = {
+        key: below if type(below := wanted.get(key)) is str else _new(model, below or {}, fill=fill)
+        for key, model in _models(source, wanted).items()
+        if fill or key in wanted
+    }
+    return list(members.values()) if isinstance(source, list) else members
+
+
+def _models(source: Data, wanted: _Wanted) -> dict[str | int, Data]:
+    """The source's members. Wanted plural forms that it lacks come before their `other`."""
+    members = _members(source)
+    if wanted.keys() <= members.keys():
+        return members
+    models: dict[str | int, Data] = {}
+    for key, model in members.items():
+        for form in PLURAL_FORMS if str(key).endswith("other") else ():
+            if (sibling := key.removesuffix("other") + form) in wanted and sibling not in members:
+                models[sibling] = model
+        models[key] = model
+    return models

@@ -3,10 +3,12 @@
 import json
 import re
 from functools import cached_property
+from typing import NamedTuple
 
 from syncline.formats.catalog import FormatError, Place, Splice, line_end
-from syncline.formats.nested import NestedCatalog, New, Node, String
+from syncline.formats.nested import Data, NestedCatalog, Node
 from syncline.formats.yaml_tree import ALIAS, FLOW, is_plain_string, read_yaml
+from syncline.model.blocks import plural_form, with_form
 from syncline.model.translations import Value
 
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -15,6 +17,15 @@ _BLOCK_COMMENT = re.compile(r"[|>][-+\d]*([ \t]+#[^\r\n]*)")
 # Strings to YAML 1.1, but numbers to YAML 1.2 or to Ruby.
 _NUMBER = re.compile(r"\+?(?:[\d.][\d.,_]*(?:[eE][-+]?\d+)?|0o[0-7]+)")
 _RUBY_SYMBOL = re.compile(r":[\w.]+")  # Rails reads it as a link to another key, unless it is quoted
+
+
+class String(NamedTuple):
+    text: str
+    style: str
+
+
+# What gets written: a string, a scalar copied as it stands, a list, or members by their written keys.
+New = String | str | list["New"] | dict[str, "New"]
 
 
 def scalar(text: str, style: str, indent: str, newline: str) -> str:
@@ -38,7 +49,7 @@ class YamlCatalog(NestedCatalog):
 
     def parse(self) -> None:
         top = read_yaml(self.text)
-        self.root = top or Node(len(self.text), len(self.text), is_null=True)
+        self._root = top or Node(len(self.text), len(self.text), is_null=True)
         if self.root.members is None and (self.source is self or not self.root.is_null):
             raise FormatError(1, "it must hold a mapping")
         keys = list(map(str, self.root.members or ()))
@@ -50,14 +61,50 @@ class YamlCatalog(NestedCatalog):
                 raise FormatError(1, f"its strings must be under the key {self.locale}, as in Rails")
             self.language_key = named[0]
         if self.language_key and self.root.members:
-            self.root = self.root.members[self.language_key]
-        self.collect(self.root, (), self.language_key or "")
+            self._root = self.root.members[self.language_key]
+        self.data = _data(self.root)
+        self.collect(self.data, (), self.language_key or "")
 
-    def replace(self, node: Node, parent: Node | None, new: New) -> Splice[str]:
+    @property
+    def root(self) -> Node:
+        return self._root
+
+    def replace(self, node: Node, parent: Node | None, place: Place, new: Data) -> Splice[str]:
+        if isinstance(new, str) and node.text is not None:
+            return self._replace(node, parent, String(new, node.style))
+        return self._replace(node, parent, self.source._styled_at(place, new)[1])
+
+    def insert(self, parent: Node, after: Node | None, place: Place, new: Data) -> Splice[str]:
+        return self._insert(parent, after, *self.source._styled_at(place, new))
+
+    def _styled_at(self, place: Place, new: Data) -> tuple[str | None, New]:
+        if not place:
+            return None, self._styled(self.root, new)
+        return self._styled_member(self.node_at(place[:-1]), place[-1], new)
+
+    def _styled_member(self, parent: Node, key: str | int, new: Data) -> tuple[str, New]:
+        """The key and the data, spelled as in this source. A plural form that it lacks copies `other`."""
+        members = parent.members or {}
+        model = members.get(key) or members[with_form(f".{key}", "other")[1:]]
+        written = "" if parent.is_list else self.text[model.key_start : model.key_end]
+        if key not in members:
+            written = (plural_form(f".{key}") or "").join(written.rsplit("other", 1))
+        return written, self._styled(model, new)
+
+    def _styled(self, model: Node, new: Data) -> New:
+        if isinstance(new, str):
+            return String(new, model.style)
+        if isinstance(new, list):
+            return [self._styled_member(model, *element)[1] for element in enumerate(new)]
+        if isinstance(new, dict):
+            return dict(self._styled_member(model, *member) for member in new.items())
+        return self.text[model.start : model.end] or "null"
+
+    def _replace(self, node: Node, parent: Node | None, new: New) -> Splice[str]:
         if parent and parent.style == ALIAS:
             return node.start, node.start, ""  # it belongs to another key as well
         if parent and self._is_inherited(node, parent):
-            return self.insert(parent, node, self.text[node.key_start : node.key_end], new)
+            return self._insert(parent, node, self.text[node.key_start : node.key_end], new)
         if parent and parent.style == FLOW:
             return node.start, node.end, self._flow(new)
         start = node.start - (self.text[node.start - 1 : node.start] == " ")
@@ -71,7 +118,8 @@ class YamlCatalog(NestedCatalog):
             written = written[:end] + comment[1] + written[end:]
         return start, node.end, written
 
-    def insert(self, parent: Node, after: Node | None, key: str | None, new: New) -> Splice[str]:
+    def _insert(self, parent: Node, after: Node | None, key: str | None, new: New) -> Splice[str]:
+        key = None if parent.is_list else key
         if parent.style == ALIAS:
             return parent.start, parent.start, ""
         if parent.style == FLOW:
@@ -135,6 +183,13 @@ class YamlCatalog(NestedCatalog):
             if isinstance(new, str)
             else "{" + ", ".join(f"{k}: {self._flow(v)}" for k, v in new.items()) + "}"
         )
+
+
+def _data(node: Node) -> Data:
+    if node.members is None:
+        return node.text
+    members = {key: _data(member) for key, member in node.members.items()}
+    return list(members.values()) if node.is_list else members
 
 
 def _unblocked(new: New) -> New:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from syncline.model.hashes import content_hash
@@ -53,11 +54,12 @@ class Item(Struct, frozen=True, omit_defaults=True):
 
     @property
     def digest(self) -> str:
-        return item_digest(self.format, self.collection, (block.digest for block in self.blocks))
+        return item_digest(self.format, self.collection, self.blocks)
 
     def succeeded_by(self, format: str, collection: str, blocks: list[Block]) -> "Item":
-        live = {(block.key, block.text) for block in blocks}
-        gone = [block for block in (*self.blocks, *self.retired) if (block.key, block.text) not in live]
+        had = (*self.blocks, *self.retired)
+        live = {(block.key, block.text) for block in blocks} if had else ()
+        gone = [block for block in had if (block.key, block.text) not in live]
         return Item(format, blocks, collection, tuple(gone[: 1000 + len(self.blocks)]))
 
 
@@ -66,8 +68,10 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def item_digest(format: str, collection: str, block_digests: Iterable[str]) -> str:
-    return digest(f"{format}\0{collection}\0{''.join(block_digests)}")
+def item_digest(format: str, collection: str, blocks: list[Block]) -> str:
+    """Of what `Block.digest` covers, for all blocks at once. Stored entries have it as their tag."""
+    shapes = [(block.key, block.text, block.type, block.translatable) for block in blocks]
+    return content_hash(msgspec.msgpack.encode((format, collection, shapes)))[:16]
 
 
 def text_hash(source_text: str) -> str:
@@ -83,6 +87,9 @@ def block_context_hash(name: str, type: str, properties: Mapping[str, str]) -> s
 
 def unique_keys(names: Iterable[str]) -> list[str]:
     """Repeats get a number: `name`, `name#2`."""
+    names = list(names)
+    if len(set(names)) == len(names):
+        return names
     seen: Counter[str] = Counter()
     keys: dict[str, None] = {}
     for name in names:

@@ -50,6 +50,9 @@ _COUNT = re.compile(r"%\d+\$d|(?i:count|num|number|total|\bn\b)")
 
 def faults(source: str, text: str, *, format: str = "", key: str = "") -> list[str]:
     """A sentence for each. An empty translation is deliberate, and has none."""
+    both = source + text
+    if format != MARKDOWN and not ("{" in both or "%" in both or "<" in both or "}" in both):
+        return []
     if not text.strip() or text == source:
         return []
     if format == MARKDOWN:

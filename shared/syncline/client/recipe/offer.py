@@ -53,7 +53,7 @@ class ItemOffer:
     def summary(self) -> Summary:
         document = self.document
         return self.cached or Summary(
-            item_digest(document.format, document.rule.collection, self.digests),
+            item_digest(document.format, document.rule.collection, document.source.blocks),
             {
                 language: digest("".join(digests.values()))
                 for language, digests in self.target_digests.items()
