@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
+from syncline.client.recipe.documents import Document
 from syncline.client.recipe.offer import Offer
 from syncline.client.recipe.session import Session
 from syncline.service.blocks.door import BlockDoor
@@ -426,8 +427,21 @@ def test_a_list_entrys_translation_follows_its_text(make, server):
     repo = make({"en.json": colours("Red", "Green"), "fr.json": colours("Rouge", "Vert")})
     repo.write({"en.json": colours("Blue", "Red", "Green")}).push()
     repo.pull()
-    assert repo.json("fr.json")["colours"][1:] == colours("Rouge", "Vert")["colours"]
-    assert repo.report("status")["languages"]["fr"]["stale"] == 1
+    assert repo.json("fr.json") == colours("Blue", "Rouge", "Vert")
+    french = repo.report("status")["languages"]["fr"]
+    assert (french["total"], french["translated"], french["stale"]) == (3, 2, 0)
+
+    # A clone that has not pulled still has "Rouge" first, and must not make that the new entry's.
+    repo.clone("behind").write({"fr.json": colours("Rouge", "Vert", "Vert")}).push()
+    assert on_server(server) == {"colours[1].name": "Rouge", "colours[2].name": "Vert"}
+
+    # Nor is "Blue", which only fills a hole, a translation of what takes its place.
+    repo.write({"en.json": colours("Pink", "Blue", "Red", "Green")}).push()
+    server.translate("en.json", "fr", "colours[1].name", "Bleu")
+    assert repo.pull()["files"][0]["kept"] == []
+    assert repo.json("fr.json") == colours("Pink", "Bleu", "Rouge", "Vert")
+    repo.write({"fr.json": colours("Rose", "Bleu", "Rouge", "Vert")}).push()
+    assert list(on_server(server).values()) == ["Rose", "Bleu", "Rouge", "Vert"]
 
 
 def test_an_untranslated_paragraph_never_becomes_a_translation(make):
@@ -444,8 +458,8 @@ def test_a_push_parses_only_what_changed_and_misses_nothing(repo, server, home, 
     repo.write({"fr.json": FR | {"stray": "Perdu"}}).push()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SYNCLINE_TOKEN", home.token)
-        [item] = Offer(Session(repo.root, None, None, print), [], None, force=False).items.values()
-    assert "source" not in vars(item.document)
+        patch.setattr(Document, "parse", lambda *_: pytest.fail("It was parsed again."))
+        assert Offer(Session(repo.root, None, None, print), [], None, force=False).unmatched == {"fr.json": 1}
     assert repo.push()["unmatched"] == {"fr.json": 1}
     assert "fr.json:1" in repo.write({"fr.json": "{"}).run("push", status=1).stderr
     assert repo.write({"fr.json": FR | {"quit": "Fermer"}}).push()["items"][0]["translations"] == {

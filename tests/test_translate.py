@@ -136,11 +136,13 @@ def test_plurals_follow_the_target_language(home, chat):
     [polish] = [
         it for it in client.sync("GET", "pull?changes_since=0&locales=pl")["changes"] if "locale" in it
     ]
-    assert set(polish["translations"]) == {
+    assert set(polish["translations"]["by_key"]) == {
         "files",
         *(f"days.{form}" for form in ("one", "few", "many", "other")),
     }
-    assert all(f" {form} {{" in polish["translations"]["files"]["text"] for form in ("one", "few", "many"))
+    assert all(
+        f" {form} {{" in polish["translations"]["by_key"]["files"]["text"] for form in ("one", "few", "many")
+    )
     assert "few, as for 2, 3, 4, 22" in json.dumps(chat.answered)
 
 

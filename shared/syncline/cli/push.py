@@ -4,12 +4,9 @@ from argparse import ArgumentParser, Namespace
 from itertools import chain
 from pathlib import Path
 
-from msgspec.structs import asdict
-
 from syncline.cli import options
 from syncline.cli.recipe_report import flag_lines, push_lines
 from syncline.cli.terminal import Terminal
-from syncline.client.recipe.check import flagged_in_push
 from syncline.client.recipe.push import push
 from syncline.client.recipe.recipe import find_root
 from syncline.client.recipe.session import Session
@@ -28,7 +25,5 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
     report = push(
         session, dry_run=arguments.dry_run, force=arguments.force, with_voices=not arguments.no_brand
     )
-    flagged = flagged_in_push(session.checkout, report)
-    lines = chain(flag_lines(flagged), push_lines(report))
-    terminal.report(asdict(report) | {"flagged": flagged}, lines, as_json=arguments.json)
+    terminal.report(report, chain(flag_lines(report.flagged), push_lines(report)), as_json=arguments.json)
     return 0

@@ -1,14 +1,18 @@
 """The results of push, pull and status, in words."""
 
-import difflib
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from syncline.client.recipe.flags import Flag
-from syncline.client.recipe.pull import PullReport, Rewrite
-from syncline.client.recipe.push import PushReport
-from syncline.client.recipe.status import RecipeStatus
 from syncline.formats.files import Encoded
-from syncline.model.coverage import Coverage
+
+if TYPE_CHECKING:  # a command imports only what it uses
+    from syncline.client.recipe.pull import PullReport, Rewrite
+    from syncline.client.recipe.push import PushReport
+    from syncline.client.recipe.status import RecipeStatus
+    from syncline.model.coverage import Coverage
 
 _NAMED = 5
 
@@ -73,9 +77,12 @@ def flag_lines(flagged: list[Flag]) -> Iterator[str]:
 
 
 def diff_lines(rewrites: list[Rewrite]) -> Iterator[str]:
-    for report, *versions in rewrites:
+    import difflib
+
+    for rewrite in rewrites:
+        path, versions = rewrite.report.path, (rewrite.old, rewrite.new)
         old, new = (Encoded(data or b"", "properties").text.expandtabs().splitlines() for data in versions)
-        yield from difflib.unified_diff(old, new, report.path, report.path, n=0, lineterm="")
+        yield from difflib.unified_diff(old, new, path, path, n=0, lineterm="")
 
 
 def status_lines(status: RecipeStatus) -> Iterator[str]:

@@ -48,7 +48,7 @@ class KeyedSource:
         return KeyedTarget(self, text, locale)
 
     def takes(self, key: str) -> bool:
-        return key in self.texts or self._place_of(key) is not None
+        return self._place_of(key) is not None
 
     def places_of(self, keys: Iterable[str]) -> dict[Place, str]:
         """Without the keys that the source does not take."""

@@ -5,10 +5,11 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from syncline.model.blocks import MARKDOWN, PO, Block, Item, plural_form, source_key, with_form
-from syncline.model.translations import Translation, written
+from syncline.model.blocks import MARKDOWN, PO, Block, Item, digest, plural_form, source_key, with_form
+from syncline.model.translations import Translation, Translations, old_copies, written
 
 _POSITION = re.compile(r"\[\d+\]")
+_LEFTOVERS = 16  # for each place
 _ALIKE = 60  # percent
 _MAX_COMPARISONS = 250_000
 
@@ -27,11 +28,35 @@ class Succession:
         listed = [
             [b for b in item.blocks if new.format != PO and _POSITION.search(b.key)] for item in (old, new)
         ]
+        self._left = [block for block in listed[0] if self._now.get(block.key) != block.text]
         self._shifted = _heirs(
-            [block for block in listed[0] if self._now.get(block.key) != block.text],
+            self._left,
             [block for block in listed[1] if block.key not in before or self._was[block.key] != block.text],
             is_keyed_by_text=False,
         )
+
+    def vacate(self, held: Translations) -> Translations:
+        """Without the translations whose place in a list is another entry's now. Add what `apply` gives."""
+        displaced = self._displaced(held.by_key)
+        leftovers = dict(held.leftovers)
+        for block in self._left:
+            if block.key in displaced or block.key not in held.by_key:
+                # A file fills an untranslated place with the source's text.
+                copies = (
+                    old_copies(held.by_key[block.key]) if block.key in displaced else [digest(block.text)]
+                )
+                leftovers[block.key] = tuple(dict.fromkeys([*leftovers.get(block.key, ()), *copies]))[
+                    -_LEFTOVERS:
+                ]
+        by_key = {key: translation for key, translation in held.by_key.items() if key not in displaced}
+        return Translations(by_key, held.unpaired, leftovers)
+
+    def _displaced(self, translations: dict[str, Translation]) -> set[str]:
+        moved = {*self._shifted, *self._shifted.values()}
+        inheriting = {heir for key, heir in self._shifted.items() if key in translations}
+        return {
+            block.key for block in self._left if block.key in moved and block.key in translations
+        } - inheriting
 
     def apply(self, translations: dict[str, Translation]) -> dict[str, Translation]:
         """The translations that change."""
@@ -51,7 +76,8 @@ class Succession:
         for key, heir in self._shifted.items():
             if key in translations:
                 changed[heir] = written(translations.get(heir), replace(translations[key], seen=False))
-        return changed
+        displaced = self._displaced(translations)
+        return {key: translation for key, translation in changed.items() if key not in displaced}
 
 
 def _heirs(removed: list[Block], added: list[Block], *, is_keyed_by_text: bool) -> dict[str, str]:

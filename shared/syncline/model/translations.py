@@ -55,6 +55,15 @@ class Translations(Struct, omit_defaults=True):
 
     by_key: dict[str, Translation] = msgspec.field(default_factory=dict)
     unpaired: tuple[str, ...] = ()  # Markdown: source blocks that the imported page had no match for
+    # By a place in a list: digests of texts that a file may still have there, from the entry before.
+    leftovers: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
+
+    def leftovers_at(self, key: str) -> set[str]:
+        current = self.by_key.get(key)
+        return set(self.leftovers.get(key, ())) - {current and digest(current.text)}
+
+    def is_leftover(self, key: str, text: str) -> bool:
+        return key in self.leftovers and digest(text) in self.leftovers_at(key)
 
 
 def shown_digest(key: str, text_digest: str | None, draft: bool) -> str:
@@ -83,6 +92,11 @@ def from_repository(current: Translation | None, value: Value) -> Translation:
         return replace(_with_conflict(current, value.text), shown=shown)
     new = Translation(value.text, 0, value.draft, value.spelling, shown=shown, embedded=current.embedded)
     return replace(new, past=_past(current, new))
+
+
+def old_copies(translation: Translation) -> list[str]:
+    """Digests of the texts that a target file may have from it."""
+    return [*filter(None, [translation.shown]), *translation.since, digest(translation.text)]
 
 
 def from_source_file(current: Translation | None, new: Translation) -> Translation:

@@ -22,8 +22,7 @@ def write_whole(
         folder.mkdir(parents=True, exist_ok=True)
     temporary = f"{scratch or path.parent}/.partial-{os.urandom(8).hex()}"
     try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content)
+        write_new(temporary, content, mode)
         if durable:
             flush([temporary])
         os.replace(temporary, path)
@@ -32,6 +31,11 @@ def write_whole(
         raise
     if durable:
         flush([str(changed.parent) for changed in (path, *made)])
+
+
+def write_new(path: str, content: bytes, mode: int) -> None:
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        file.write(content)
 
 
 def flush(paths: Collection[str], *, missing_ok: bool = False) -> None:

@@ -7,15 +7,15 @@ start fast, reads them with msgspec.
 from dataclasses import dataclass, field
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from syncline.model.ancestry import GitCommit
 from syncline.model.context import ContextEntry
-from syncline.model.translations import Translation
 
 MAX_CHUNK_BYTES = 2 * 2**20
 MAX_PUSH_ITEMS = 50_000
-MAX_PUSH_STRINGS = 500_000
+MAX_PUSH_STRINGS = 1_000_000
+TRANSLATIONS_A_STRING = 3  # so many count as one towards that
 
 ByLocale = dict[str, dict[str, str]]  # item, then locale
 
@@ -170,8 +170,8 @@ class ItemChange(Struct, omit_defaults=True):
 
     item: str
     locale: str = ""
-    translations: dict[str, Translation] | None = None
-    unpaired: tuple[str, ...] = ()
+    translations: Raw = Raw()  # a `Translations`, which neither end need decode to pass it on
+    is_whole: bool = False  # it replaces what the client holds, and later rows add to it
     removed: tuple[str, ...] = ()
     page: bytes | None = None  # the live file that the item was made from; empty once that is gone
 

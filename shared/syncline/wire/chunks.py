@@ -15,6 +15,7 @@ from syncline.wire import sync_pb2 as proto
 from syncline.wire.blocks import MAX_CHUNK_BYTES
 
 _MAX_DECOMPRESSED_BYTES = 16 * 2**20
+_FEED_BYTES = 1024  # which unpack to at most 32 MiB
 _CODE_FIELDS = ("id", "type", "data", "equiv")
 _REQUIRED = {
     "ph": _CODE_FIELDS,
@@ -28,34 +29,48 @@ Json = dict[str, Any]
 
 
 def decode_chunk(body: bytes) -> proto.SyncChunk:
+    return parse_chunk(unpack_chunk(body))
+
+
+def unpack_chunk(body: bytes) -> bytes:
     """The body is raw protobuf or one zstd frame."""
     if len(body) > MAX_CHUNK_BYTES:
         raise Refusal(Code.TOO_LARGE, f"A chunk holds at most {MAX_CHUNK_BYTES} bytes.")
+    if not body.startswith(zstandard.FRAME_HEADER):
+        return body
+    frame, pieces, size, fed = zstandard.ZstdDecompressor().decompressobj(), [], 0, 0
     try:
-        if body.startswith(zstandard.FRAME_HEADER):
-            decompressor = zstandard.ZstdDecompressor()
-            # A bounded read first. Only then is it safe to ask whether the frame is whole.
-            if (
-                len(decompressor.stream_reader(body).read(_MAX_DECOMPRESSED_BYTES + 1))
-                > _MAX_DECOMPRESSED_BYTES
-            ):
+        while fed < len(body):  # a second frame is an error, once it is fed
+            pieces.append(frame.decompress(body[fed : (fed := fed + _FEED_BYTES)]))
+            if (size := size + len(pieces[-1])) > _MAX_DECOMPRESSED_BYTES:
                 raise Refusal(Code.TOO_LARGE, f"A chunk unpacks to at most {_MAX_DECOMPRESSED_BYTES} bytes.")
-            frame = decompressor.decompressobj()
-            body = frame.decompress(body)
-            if not frame.eof or frame.unused_data:
-                raise zstandard.ZstdError("it is not exactly one frame")
-        chunk = proto.SyncChunk.FromString(body)
-    except (zstandard.ZstdError, DecodeError) as error:
-        raise Refusal(Code.BAD_REQUEST, f"The chunk is corrupt: {error}.") from error
+    except zstandard.ZstdError as error:
+        raise _corrupt(error) from error
+    if not frame.eof or frame.unused_data:
+        raise _corrupt("it is not exactly one frame")
+    return b"".join(pieces)
+
+
+def parse_chunk(unpacked: bytes) -> proto.SyncChunk:
+    try:
+        chunk = proto.SyncChunk.FromString(unpacked)
+    except DecodeError as error:
+        raise _corrupt(error) from error
     if chunk.content_type != "blocks":
         raise Refusal(Code.BAD_REQUEST, "A chunk's content_type must be blocks.")
     return chunk
 
 
+def _corrupt(cause: object) -> Refusal:
+    return Refusal(Code.BAD_REQUEST, f"The chunk is corrupt: {cause}.")
+
+
 def block_of(message: proto.Block) -> Block:
     if key := message.key:  # ours, which is plain text
-        name = None if message.name == key else message.name
-        return Block(key, message.source_text, name, message.type, message.translatable)
+        name = message.name
+        return Block(
+            key, message.source_text, None if name == key else name, message.type, message.translatable
+        )
     runs = [run for segment in message.source for run in segment.runs]
     text = source_text(runs) if runs else message.source_text
     try:

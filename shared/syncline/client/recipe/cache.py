@@ -1,93 +1,124 @@
-"""The sync cache: a copy of one stream's translations, and the cursor that it is good for.
+"""The sync cache: a stream's mirror, and what push and pull found in files that have not changed since.
 
-It also sums up each file that a push has parsed. It is only a cache: losing it changes no result.
+It is only a cache: losing it changes no result.
 """
 
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from syncline import formats
-from syncline.model.blocks import digest
-from syncline.model.context import ContextEntry
-from syncline.model.translations import Translations
+from syncline.client.recipe.documents import Contents, Document
+from syncline.client.recipe.files import Stamp
+from syncline.client.recipe.mirror import Mirror
+from syncline.model.blocks import MARKDOWN, digest
+from syncline.model.hashes import content_hash
 from syncline.system.files import write_whole
-from syncline.wire.blocks import ChangesPage
 
 CACHE_FOLDER = ".kapi/cache"
 
-
-class Mirror(Struct):
-    languages: list[str]
-    with_pages: bool = False
-    cursor: int = 0
-    translations: dict[str, dict[str, Translations]] = msgspec.field(default_factory=dict)  # item, language
-    removed: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
-    pages: dict[str, bytes] = msgspec.field(default_factory=dict)  # live sources; empty once deleted
-    server_context: list[ContextEntry] = msgspec.field(default_factory=list)  # observed, never obeyed
-
-    def of(self, item: str, language: str) -> Translations:
-        return self.translations.get(item, {}).get(language) or Translations()
-
-    def absorb(self, page: ChangesPage) -> None:
-        for change in page.changes:
-            if change.locale:
-                held = self.translations.setdefault(change.item, {}).setdefault(change.locale, Translations())
-                held.by_key |= change.translations or {}
-                held.unpaired = change.unpaired
-            else:
-                self.removed[change.item] = change.removed
-                self.pages.pop(change.item, None)
-                if change.page is not None:
-                    self.pages[change.item] = change.page
-        self.cursor, self.server_context = page.cursor, page.contexts
-
-
-class Summary(Struct, array_like=True):
-    """What a push needs to know of a document that has not changed."""
-
-    item_hash: str
-    target_hashes: dict[str, str]  # by language
-    strays: dict[str, int]
+T = TypeVar("T")
 
 
 class Cache:
     def __init__(self, root: Path, url: str, stream: str) -> None:
         # Beside kapi's own cache, which means something else by the same words.
-        self._path = root / CACHE_FOLDER / "syncline" / f"{digest(f'{url} {stream}')}.json"
-        self._summaries = self._path.with_name("summaries")  # of the files, whatever the stream
+        self.folder = root / CACHE_FOLDER / "syncline"
+        self._path = self.folder / f"{digest(f'{url} {stream}')}.json"
+        self._saved: tuple[Mirror, int] | None = None
 
     def load(self, empty: Mirror) -> Mirror:
         """The copy that was saved, if it is of the same things as `empty`."""
-        with suppress(OSError, msgspec.DecodeError):
-            mirror = msgspec.json.decode(self._path.read_bytes(), type=Mirror)
-            if (mirror.languages, mirror.with_pages) == (empty.languages, empty.with_pages):
-                return mirror
-        return empty
+        mirror: Mirror | None = _read(self._path, Mirror)
+        if mirror is None or (mirror.languages, mirror.with_pages) != (empty.languages, empty.with_pages):
+            return empty
+        self._saved = mirror, mirror.cursor
+        return mirror
 
     def save(self, mirror: Mirror) -> None:
-        self._write(self._path, mirror)
+        if not (self._saved and self._saved[0] is mirror and self._saved[1] == mirror.cursor):
+            _write(self._path, mirror)
 
-    def load_summaries(self) -> dict[str | None, Summary]:
-        """By the documents' fingerprints."""
-        with suppress(OSError, msgspec.DecodeError):
-            stamp, summaries = msgspec.json.decode(
-                self._summaries.read_bytes(), type=tuple[int, dict[str, Summary]]
-            )
-            if stamp == _installed_at():
-                return dict(summaries.items())
-        return {}
 
-    def save_summaries(self, summaries: dict[str, Summary]) -> None:
-        self._write(self._summaries, (_installed_at(), summaries))
+class _Finding(Struct, Generic[T], array_like=True, gc=False):
+    settings: str
+    stamps: list[Stamp | None]  # empty if they cannot be trusted yet
+    fingerprint: str
+    value: T
 
-    def _write(self, path: Path, record: object) -> None:
-        with suppress(OSError):
-            write_whole(path.with_name(".gitignore"), b"*\n", durable=False)
-            write_whole(path, msgspec.json.encode(record), durable=False)
+
+class Findings(Generic[T]):
+    """What a command made of each document, whatever the stream."""
+
+    def __init__(self, cache: Cache, command: str, kind: type[T]) -> None:
+        self._path = cache.folder / command
+        self._known: dict[str, _Finding[T]] = _read(self._path, dict[str, _Finding[kind]]) or {}  # type: ignore[valid-type]
+        self._is_changed = False
+
+    def get(self, document: Document) -> T | None:
+        """None if a file has changed. Its stamp mostly tells, and else its content."""
+        known = self._known.get(document.name)
+        if known is None or known.settings != _settings(document):
+            return None
+        if known.stamps != _stamps(document):
+            if known.fingerprint != _fingerprint(document.read()):
+                return None
+            if stamps := _trusted_stamps(document):
+                known.stamps, self._is_changed = stamps, True
+        return known.value
+
+    def put(self, document: Document, contents: Contents, value: T, *, is_as_found: bool = True) -> None:
+        if document.format != MARKDOWN:  # a page is read with the server's help
+            stamps = _trusted_stamps(document) if is_as_found else []
+            self._known[document.name] = _Finding(_settings(document), stamps, _fingerprint(contents), value)
+            self._is_changed = True
+
+    def save(self, documents: list[Document]) -> None:
+        if self._is_changed:
+            known = self._known
+            if len(known) > len(documents):
+                known = {it.name: known[it.name] for it in documents if it.name in known}
+            _write(self._path, known)
+
+
+def _settings(document: Document) -> str:
+    rule = document.rule
+    return f"{document.format} {rule.source_language} {','.join(document.targets)} {rule.collection}"
+
+
+def _stamps(document: Document) -> list[Stamp | None]:
+    stamps = [document.source.stamp]
+    for file in document.targets.values():
+        stamps.append(file.stamp)
+    return stamps
+
+
+def _trusted_stamps(document: Document) -> list[Stamp | None]:
+    stamps = _stamps(document)
+    return [] if any(it and it.is_racy for it in stamps) else stamps
+
+
+def _fingerprint(contents: Contents) -> str:
+    return content_hash(msgspec.msgpack.encode(contents))[:32]
+
+
+def _read(path: Path, kind: Any) -> Any:
+    with suppress(OSError, msgspec.DecodeError, UnicodeError):
+        installed_at, record = msgspec.json.decode(path.read_bytes(), type=tuple[int, kind])
+        if installed_at == _installed_at():
+            return record
+    return None
+
+
+def _write(path: Path, record: object) -> None:
+    with suppress(OSError):
+        if not (ignore := path.with_name(".gitignore")).exists():
+            write_whole(ignore, b"*\n", durable=False)
+        write_whole(path, msgspec.json.encode((_installed_at(), record)), durable=False)
 
 
 def _installed_at() -> int:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from syncline.client.recipe import RECIPE_FILE
-from syncline.client.recipe.cache import Mirror
-from syncline.client.recipe.checkout import Checkout, Document
+from syncline.client.recipe.checkout import Checkout
+from syncline.client.recipe.documents import Document
 from syncline.client.recipe.flags import Flag, flags
-from syncline.client.recipe.push import PushReport
+from syncline.client.recipe.mirror import Mirror
 from syncline.client.recipe.recipe import Recipe
-from syncline.formats.files import TargetFile
-from syncline.model.blocks import LANGUAGE_CODE, MARKDOWN, PO, PO_RULE_KEY, Item, source_key, with_form
+from syncline.formats.files import SourceFile, TargetFile
+from syncline.model.blocks import LANGUAGE_CODE, MARKDOWN, PO, PO_RULE_KEY, Item, with_form
 from syncline.model.coverage import Coverage, counted_keys
 from syncline.model.errors import SynclineError
 from syncline.model.plurals import slots
@@ -51,17 +51,20 @@ def check(recipe: Recipe, chosen: list[str] | None, min_coverage: float) -> Chec
     checkout = Checkout(recipe, languages, only_these=bool(chosen))
     if not checkout.languages:
         raise SynclineError(f"No file of {RECIPE_FILE} is translated into {', '.join(languages)}.")
-    checkout.read_targets(Mirror([]))
     report = CheckReport([], {language: Coverage() for language in checkout.languages})
     emptiest: dict[str, tuple[int, str]] = {}
-    for document in checkout.documents:
-        counted = counted_keys(document.source.blocks)
-        for language, target in document.targets.items():
+
+    def examine(document: Document) -> None:
+        parsed = document.parse(Mirror([]))
+        counted = counted_keys(parsed.source.blocks)
+        for language, target in parsed.targets.items():
             held = {key: Translation(value.text, draft=value.draft) for key, value in target.values.items()}
             report.languages[language].add(counted, held)
-            report.problems += _broken(document, target, held)
+            report.problems += _broken(parsed.source, document.rule.source_language, target, held)
             lacking = sum(key not in held for key in counted)
             emptiest[language] = max(emptiest.get(language, (0, "")), (lacking, target.path))
+
+    checkout.each(examine)
     for language, coverage in report.languages.items():
         if 100 * coverage.translated < min_coverage * coverage.total:
             lacking, path = emptiest[language]
@@ -80,30 +83,17 @@ def unreadable(error: SynclineError) -> list[Problem]:
     return [Problem("file", it[1], int(it[2]), it[3]) for it in found if it] if all(found) else []
 
 
-def flagged_in_push(checkout: Checkout, report: PushReport) -> list[Flag]:
-    """Among the translations that were sent, and those whose source was changed."""
-    documents = {document.name: document for document in checkout.documents}
-    flagged: list[Flag] = []
-    for item in report.items:
-        document, changed = documents[item.name], set(item.changed)
-        for language, target in document.targets.items():
-            sent = set(item.translations.get(language, ()))
-            values = {
-                key: value
-                for key, value in (target.values.items() if sent or changed else ())
-                if key in sent or source_key(key, document.source.texts) in changed
-            }
-            flagged += flags(document.source, target.path, language, values)
-    return flagged
-
-
-def _broken(document: Document, target: TargetFile, held: dict[str, Translation]) -> Iterator[Problem]:
-    source = document.source
+def _broken(
+    source: SourceFile, language: str, target: TargetFile, held: dict[str, Translation]
+) -> Iterator[Problem]:
     # gettext never shows a fuzzy entry, and a reworded msgid has its old translation as one.
     shown = {key: it for key, it in held.items() if not (it.draft and source.format == PO)}
     found = [
-        *(("placeholder", flag) for flag in flags(source, target.path, target.locale, shown)),
-        *(("plural", flag) for flag in _missing_forms(document, target, shown)),
+        *(
+            ("placeholder", flag)
+            for flag in flags(source.format, source.texts, target.path, target.locale, shown)
+        ),
+        *(("plural", flag) for flag in _missing_forms(source, language, target, shown)),
     ]
     lines = target.lines() if found else {}
     for kind, flag in sorted(found, key=lambda pair: lines[pair[1].key]):
@@ -112,13 +102,14 @@ def _broken(document: Document, target: TargetFile, held: dict[str, Translation]
         yield Problem(kind, flag.path, lines[flag.key], message, flag.locale, flag.key)
 
 
-def _missing_forms(document: Document, target: TargetFile, held: dict[str, Translation]) -> Iterator[Flag]:
+def _missing_forms(
+    source: SourceFile, language: str, target: TargetFile, held: dict[str, Translation]
+) -> Iterator[Flag]:
     """In PO, and in i18next's `key_one`. Elsewhere `other` stands in for a missing form, and may be right."""
-    source = document.source
     if source.format == PO and PO_RULE_KEY not in held:
         return
     blocks = [block for block in source.blocks if source.format == PO or "_" in block.key]
-    forms = slots(Item(source.format, blocks), document.rule.source_language, target.locale, held)
+    forms = slots(Item(source.format, blocks), language, target.locale, held)
     plurals = [it for it in forms if it.form and (source.format == PO or it.key.endswith(f"_{it.form}"))]
     begun = {with_form(slot.key, ""): slot.key for slot in plurals if slot.key in held}
     for slot in plurals:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from syncline.formats.files import SourceFile
 from syncline.model.blocks import source_key
 from syncline.model.placeholders import faults
 from syncline.model.translations import Translation, Value
@@ -22,12 +21,12 @@ class Flag(Struct):
 
 
 def flags(
-    source: SourceFile, path: str, locale: str, values: Mapping[str, Value | Translation]
+    format: str, texts: dict[str, str], path: str, locale: str, values: Mapping[str, Value | Translation]
 ) -> list[Flag]:
-    texts = source.texts if values else {}
+    """`texts` are the source's, by key."""
     return [
         Flag(path, locale, key, found)
         for key, value in values.items()
-        if (general := source_key(key, texts))
-        and (found := faults(texts[general], value.text, format=source.format, key=key))
+        if (general := key if key in texts else source_key(key, texts))
+        and (found := faults(texts[general], value.text, format=format, key=key))
     ]

@@ -3,9 +3,10 @@
 import posixpath
 import re
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import cache, partial, reduce
 
 _WILDCARD = re.compile(r"(\*\*/|\*\*|\*|\?|\[[^\]/]+\]|\{[^{},]*,[^{}]*\})")
+_NAMES = re.compile(r"\{path\}|\{filename\}")
 
 # Where in a path a part of a pattern can end, and the latest place from which it gets there.
 _Reach = dict[int, int]
@@ -26,6 +27,10 @@ class Glob:
         """The path, cut into what is fixed and what each wildcard took, by turns."""
         if not (path.startswith(self._ends[0]) and path.endswith(self._ends[1])):  # most paths, quickly
             return None
+        if self.wildcards == ["*"]:  # the commonest pattern leaves no choice
+            middle = path[len(self._ends[0]) : len(path) - len(self._ends[1])]
+            fits = "/" not in middle and len(path) >= len(self.pattern) - 1
+            return [self._ends[0], middle, self._ends[1]] if fits else None
         reaches = [{0: 0}]
         for step in self._steps:
             reaches.append(step(path, {at: at for at in reaches[-1]}))
@@ -61,7 +66,7 @@ def target_path(sources: Glob, target: str, source: str, source_language: str, l
         stem, extension = posixpath.splitext(source)
         return f"{stem}.{language}{extension}"
     rest = source[len(sources.folder) :].lstrip("/")
-    pieces = _WILDCARD.split(with_language(target, language))
+    pieces = list(_pieces(target, language))
     matched = sources.match(source)
     if matched and pieces[1::2] and pieces[1::2] == sources.wildcards:
         wild = matched[1::2]
@@ -69,12 +74,16 @@ def target_path(sources: Glob, target: str, source: str, source_language: str, l
         return posixpath.normpath(posixpath.join(posixpath.dirname(pieces[0]), rest))
     else:
         wild = []
-    names = {"{path}": posixpath.dirname(rest), "{filename}": posixpath.basename(rest)}
-    pieces[::2] = [
-        re.sub(r"\{path\}|\{filename\}", lambda found: names[found[0]], piece) for piece in pieces[::2]
-    ]
+    if _NAMES.search(target):
+        names = {"{path}": posixpath.dirname(rest), "{filename}": posixpath.basename(rest)}
+        pieces[::2] = [_NAMES.sub(lambda found: names[found[0]], piece) for piece in pieces[::2]]
     pieces[1::2] = wild
     return posixpath.normpath("".join(pieces).lstrip("/") if target.startswith("{path}") else "".join(pieces))
+
+
+@cache
+def _pieces(target: str, language: str) -> tuple[str, ...]:
+    return tuple(_WILDCARD.split(with_language(target, language)))
 
 
 def _steps(pattern: str) -> list[_Step]:

@@ -7,11 +7,13 @@ import msgspec
 from msgspec import Struct
 
 from syncline.client.recipe.chunking import fill_chunks
+from syncline.client.recipe.flags import Flag, flags
 from syncline.client.recipe.git import head_commit
 from syncline.client.recipe.governance import declared_context
 from syncline.client.recipe.offer import ItemOffer, Offer
 from syncline.client.recipe.session import Session
 from syncline.model.ancestry import GitCommit
+from syncline.model.blocks import source_key
 from syncline.model.context import ContextEntry
 from syncline.model.errors import Code, Refusal, SynclineError
 from syncline.model.hashes import content_hash
@@ -43,6 +45,7 @@ class PushReport(Struct):
     push_id: str = ""
     conflicts: list[wire.ConflictReport] = msgspec.field(default_factory=list)
     conflict_count: int = 0
+    flagged: list[Flag] = msgspec.field(default_factory=list)
 
 
 def push(session: Session, *, dry_run: bool, force: bool, with_voices: bool) -> PushReport:
@@ -51,6 +54,7 @@ def push(session: Session, *, dry_run: bool, force: bool, with_voices: bool) -> 
     for race in range(_RACES):
         offer = Offer(session, contexts, git, force=force)
         report = describe_offer(session, offer)
+        report.flagged = [flag for item in report.items for flag in _flagged(offer.items[item.name], item)]
         if offer.reply.status == "superseded":
             report.status = "skipped"
         elif offer.reply.status == "unchanged" and not offer.removed:
@@ -78,11 +82,6 @@ def describe_offer(session: Session, offer: Offer) -> PushReport:
         for item in offer.items.values()
         if item.blocks is not None or any(item.translations.values())
     ]
-    unmatched = {
-        item.document.target_paths[language]: count
-        for item in offer.items.values()
-        for language, count in item.summary.strays.items()
-    }
     reply = offer.reply
     return PushReport(
         session.stream,
@@ -91,7 +90,7 @@ def describe_offer(session: Session, offer: Offer) -> PushReport:
         offer.removed,
         reply.context_changed,
         reply.undeclared_collections,
-        unmatched,
+        offer.unmatched,
         offer.differing_pages,
     )
 
@@ -102,9 +101,25 @@ def _item_report(item: ItemOffer) -> ItemReport:
         item.document.name,
         [key for key in sent if key not in replaced],
         [key for key in sent if key in replaced],
-        sorted(replaced - set(sent)),
+        sorted(replaced.difference(sent)) if replaced else [],
         {language: list(values) for language, values in item.translations.items() if values},
     )
+
+
+def _flagged(item: ItemOffer, report: ItemReport) -> list[Flag]:
+    """Among the translations that are sent, and those whose source has changed."""
+    if not (report.translations or report.changed):
+        return []
+    texts = {block.key: block.text for block in item.strings.blocks if block.translatable}
+    changed, flagged = set(report.changed), []
+    for language, values in item.strings.values.items():
+        shown = sent = item.translations.get(language, {})
+        if changed:
+            shown = {
+                key: it for key, it in values.items() if key in sent or source_key(key, texts) in changed
+            }
+        flagged += flags(item.document.format, texts, item.document.targets[language].path, language, shown)
+    return flagged
 
 
 def _send(session: Session, offer: Offer, contexts: list[ContextEntry], git: GitCommit | None) -> str:
@@ -116,14 +131,14 @@ def _send(session: Session, offer: Offer, contexts: list[ContextEntry], git: Git
     request = wire.CommitRequest(upload_id, chunks, [], complete=True, removed_items=offer.removed, git=git)
     request.contexts = contexts if offer.reply.context_changed else None
     request.items = [
-        wire.ItemMeta(name, item.document.source.format, item.document.rule.collection)
+        wire.ItemMeta(name, item.document.format, item.document.rule.collection)
         for name, item in offer.items.items()
         if item.blocks is not None
     ]
     for name, item in offer.items.items():
         for language in item.translations:
             request.target_hashes.setdefault(name, {})[language] = item.target_hash(language)
-            if (unpaired := item.document.targets[language].unpaired) is not None:
+            if (unpaired := item.strings.unpaired.get(language)) is not None:
                 request.unpaired.setdefault(name, {})[language] = unpaired
     return session.request("POST", "push/commit", request, wire.CommitReply).push_id
 

@@ -1,16 +1,17 @@
 """One command's recipe, stream and server."""
 
 import os
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote, urlencode
 
 from syncline.client.api import Api
-from syncline.client.recipe.cache import Cache, Mirror
+from syncline.client.recipe.cache import Cache
 from syncline.client.recipe.checkout import Checkout, languages_of
 from syncline.client.recipe.git import resolve_stream
+from syncline.client.recipe.mirror import Mirror
 from syncline.client.recipe.recipe import Recipe
 from syncline.formats.files import format_of
 from syncline.model.blocks import LANGUAGE_CODE, MARKDOWN
@@ -33,25 +34,12 @@ class Session:
         self.say = say
         self._chosen = languages
         self._mirror: Mirror | None = None
-        self._pages: dict[str, bytes] | None = None
         for key in self.recipe.ignored_keys:
             say(f"The recipe's `{key}` are kept, but Syncline does not run them.")
 
-    @cached_property
-    def checkout(self) -> Checkout:
-        """The files here, and the live pages that the recipe covers."""
-        return self._open(self.mirror().pages if self.may_have_pages else {})
-
-    def read_checkout(self, mirror: Mirror, known: Container[str | None] = ()) -> Checkout:
-        """The checkout with its targets read, and its pages as `mirror` has them."""
-        if self._pages != mirror.pages:
-            self.checkout = self._open(mirror.pages)
-        self.checkout.read_targets(mirror, known)
-        return self.checkout
-
-    def _open(self, pages: dict[str, bytes]) -> Checkout:
-        self._pages = dict(pages)
-        return Checkout(self.recipe, self._languages, only_these=bool(self._chosen), pages=pages)
+    def checkout(self, mirror: Mirror) -> Checkout:
+        """The files here, and those of the mirror's live pages that the recipe covers."""
+        return Checkout(self.recipe, self._languages, only_these=bool(self._chosen), pages=mirror.pages)
 
     @property
     def may_have_pages(self) -> bool:

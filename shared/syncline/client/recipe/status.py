@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from syncline.client.recipe.documents import Document
 from syncline.client.recipe.flags import Flag, flags
 from syncline.client.recipe.governance import declared_context, divergences
 from syncline.client.recipe.offer import Offer
@@ -23,20 +24,26 @@ class RecipeStatus(Struct):
 
 def recipe_status(session: Session) -> RecipeStatus:
     contexts = declared_context(session.recipe)
-    checkout, mirror = session.checkout, session.mirror()
-    unsent = describe_offer(session, Offer(session, contexts, None, force=False, mirror=mirror))
-    languages = {language: Coverage() for language in checkout.languages}
+    mirror = session.mirror()
+    offer = Offer(session, contexts, None, force=False, mirror=mirror)
+    languages = {language: Coverage() for language in offer.checkout.languages}
     flagged: list[Flag] = []
-    for document in checkout.documents:
-        counted = counted_keys(document.source.blocks)
-        for language, path in document.target_paths.items():
+    to_pull: list[str] = []
+
+    def examine(document: Document) -> None:
+        parsed = document.parse(mirror)
+        counted = counted_keys(parsed.source.blocks)
+        for language, file in document.targets.items():
             held = mirror.of(document.name, language).by_key
             languages[language].add(counted, held)
-            flagged += flags(document.source, path, language, held)
+            flagged.extend(flags(document.format, parsed.source.texts, file.path, language, held))
+        to_pull.extend(
+            it.report.path for it in plan_rewrites(document, parsed, mirror) if it.report.is_changed
+        )
+
+    offer.checkout.each(examine)
+    unsent = describe_offer(session, offer)
     to_push = [item.name for item in unsent.items] + unsent.removed_items
-    to_pull = [
-        rewrite.report.path for rewrite in plan_rewrites(checkout, mirror) if rewrite.report.is_changed
-    ]
     return RecipeStatus(
         str(session.url),
         session.stream,

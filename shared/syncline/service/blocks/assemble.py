@@ -2,6 +2,9 @@
 
 import base64
 from collections import defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -12,17 +15,24 @@ from syncline.model.context import ContextEntry, entry_hash
 from syncline.model.errors import Code, Refusal
 from syncline.model.paths import file_type
 from syncline.model.rebuild import rebuild
-from syncline.model.translations import Value
+from syncline.model.translations import Translation, Value
 from syncline.service.blocks.accepted import AcceptedPush, NewItem, TargetUpdate
 from syncline.service.blocks.content import Content, item_key
 from syncline.service.blocks.names import item_name, locale_name
 from syncline.service.voices import checked_voice
 from syncline.wire import sync_pb2 as proto
-from syncline.wire.blocks import MAX_PUSH_ITEMS, CommitRequest, ItemMeta
+from syncline.wire.blocks import (
+    MAX_PUSH_ITEMS,
+    MAX_PUSH_STRINGS,
+    TRANSLATIONS_A_STRING,
+    CommitRequest,
+    ItemMeta,
+)
 from syncline.wire.chunks import block_of, targets_of
 
 # Only these two have keys that are not names.
 _FORMAT_BY_TYPE = {"md": MARKDOWN, "markdown": MARKDOWN, "po": PO, "pot": PO}
+_SURELY_SHORT = MAX_TEXT_BYTES // 4  # characters
 
 
 class _Indexed(Struct):
@@ -34,22 +44,51 @@ class _Index(Struct):
     blocks: list[_Indexed] | None = None
 
 
+class _Carried(Struct):
+    """What a block of `kapi`'s brings besides itself."""
+
+    block: Block
+    targets: dict[str, Translation]
+    expected_hash: str
+
+
 class Assembly:
-    def __init__(self, request: CommitRequest, chunks: list[proto.SyncChunk]) -> None:
+    def __init__(self, request: CommitRequest, chunks: Iterable[proto.SyncChunk]) -> None:
         self._request = request
         self._metas = {item_name(meta.name): meta for meta in request.items or []}
-        self._layouts = {item_name(layout.item_name): layout.digests for c in chunks for layout in c.layouts}
-        sent: dict[str, list[proto.Block]] = defaultdict(list)
-        shown: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
+        self._layouts: dict[str, bytes] = {}
+        self._sent: dict[str, list[Block]] = defaultdict(list)
+        self._carried: dict[str, list[_Carried]] = defaultdict(list)
+        self._shown: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
+        self._room = MAX_PUSH_STRINGS * TRANSLATIONS_A_STRING
         for chunk in chunks:
-            for block in chunk.blocks:
-                sent[block.item_name].append(block)
-            for row in chunk.translations:
-                shown[row.item_name, row.locale][row.key] = Value(
-                    checked_text(row.text), row.draft, row.spelling, row.uncommitted
-                )
-        self._sent = {item_name(name): blocks for name, blocks in sent.items()}
-        self._shown = shown
+            self._take(chunk)
+
+    def _take(self, chunk: proto.SyncChunk) -> None:
+        self._spend(len(chunk.blocks) * TRANSLATIONS_A_STRING + len(chunk.translations))
+        self._layouts |= {item_name(layout.item_name): layout.digests for layout in chunk.layouts}
+        for name, group in groupby(chunk.blocks, attrgetter("item_name")):
+            blocks = list(map(block_of, messages := list(group)))
+            _check_texts(blocks)
+            self._sent[name := item_name(name)] += blocks
+            for block, message in () if self._request.complete else zip(blocks, messages, strict=True):
+                if message.targets or message.expected_hash:
+                    self._spend(len(message.targets))
+                    self._carried[name].append(_Carried(block, targets_of(message), message.expected_hash))
+        for file, rows in groupby(chunk.translations, attrgetter("item_name", "locale")):
+            values = {row.key: Value(row.text, row.draft, row.spelling, row.uncommitted) for row in rows}
+            _check_texts(values.values())
+            self._shown[file] |= values
+
+    def _spend(self, translations: int) -> None:
+        """A string takes memory however short it is, so bytes alone do not bound a push."""
+        self._room -= translations
+        if self._room < 0:
+            raise Refusal(
+                Code.TOO_LARGE,
+                f"A push holds at most {MAX_PUSH_STRINGS} strings, and three translations count as one. "
+                "Push some of the files or languages first, and then the rest.",
+            )
 
     def against(self, content: Content) -> AcceptedPush:
         request = self._request
@@ -84,16 +123,13 @@ class Assembly:
     def _item(self, push: AcceptedPush, name: str, old: Item) -> NewItem:
         meta = self._metas.get(name) or ItemMeta(name, collection=old.collection)
         format = meta.format or old.format or _FORMAT_BY_TYPE.get(file_type(name), "")
-        messages = self._sent.get(name, [])
-        _check_size(name, len(messages))
-        sent = [block_of(message) for message in messages]
-        for block in sent:
-            checked_text(block.text)
+        sent = self._sent.get(name, [])
+        _check_size(name, len(sent))
         if self._request.complete:
             blocks = self._from_layout(name, old, sent)
         else:
             blocks = rebuild(name, old, format, sent, _index(meta))
-            _take_targets(push, name, old, blocks, messages)
+            _take_targets(push, name, old, blocks, self._carried.get(name, []))
         _check_size(name, len(blocks))
         return NewItem(format, meta.collection, blocks)
 
@@ -111,9 +147,14 @@ class Assembly:
 
 
 def checked_text(text: str) -> str:
-    if len(text) > MAX_TEXT_BYTES // 4 and len(text.encode()) > MAX_TEXT_BYTES:
+    if len(text) > _SURELY_SHORT and len(text.encode()) > MAX_TEXT_BYTES:
         raise Refusal(Code.TOO_LARGE, f"A string holds at most {MAX_TEXT_BYTES} bytes.")
     return text
+
+
+def _check_texts(strings: Iterable[Block | Value]) -> None:
+    for text in [it.text for it in strings if len(it.text) > _SURELY_SHORT]:
+        checked_text(text)
 
 
 def _check_size(name: str, blocks: int) -> None:
@@ -138,22 +179,20 @@ def _index(meta: ItemMeta) -> list[tuple[str, str]] | None:
 
 
 def _take_targets(
-    push: AcceptedPush, name: str, old: Item, blocks: list[Block], sent: list[proto.Block]
+    push: AcceptedPush, name: str, old: Item, blocks: list[Block], sent: list[_Carried]
 ) -> None:
     """Record the targets inside kapi's blocks, and check the hashes that it expects."""
     keys = defaultdict(list)
     for block in reversed(blocks):
         keys[block.id, block.kapi_name, block.text].append(block.key)
     by_key, by_id = {b.key: b for b in old.blocks}, {b.id: b for b in old.blocks}
-    for message in sent:
-        if not (message.targets or message.expected_hash):
-            continue
-        block = block_of(message)
+    for carried in sent:
+        block = carried.block
         key = keys[block.id, block.kapi_name, block.text].pop()
         stored = by_key.get(key) or by_id.get(block.id)
-        if stored and message.expected_hash not in ("", text_hash(stored.text)):
+        if stored and carried.expected_hash not in ("", text_hash(stored.text)):
             raise Refusal(Code.CONFLICT, f"Block {block.id} of {name} has changed on the server. Pull first.")
-        for locale, translation in targets_of(message).items():
+        for locale, translation in carried.targets.items():
             checked_text(translation.text)
             _target(push, name, locale).embedded[key] = translation
 

@@ -69,6 +69,9 @@ class Content:
         subjects = (subject_of(entry.key) for entry in self.tree.since(0) if entry.blob)
         return sorted(subject[0] for subject in subjects if subject and not subject[1])
 
+    def item_count(self) -> int:
+        return self.tree.count_under(_ITEMS)
+
     def is_page(self, item: str) -> bool:
         """An item belongs to the door that made it."""
         return self.has(page_key(item))
@@ -133,7 +136,7 @@ class Content:
         data = None if record is None else msgspec.json.encode(record)
         entry = self.tree.get(key)
         stored = (entry.blob and entry.blob.hash, entry.tag) if entry else (None, "")
-        if stored != (data and content_hash(data), tag):
+        if stored[1] != tag or stored[0] != (data and content_hash(data)):
             self.put(Entry(key, 0, None, tag=tag), data)
 
     def write_translation(self, item: str, locale: str, key: str, new: Translation) -> None:

@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 from syncline.model.blocks import digest
 from syncline.service.blocks.content import subject_of
+from syncline.service.blocks.memo import Memo
 from syncline.store.log import Log, Logged
 
 MAX_PARTS = 2**8
 
 _MID_PULL = 1 << 62
+_ITEMS_IN = Memo[list[str]]()
 
 
 class Place(NamedTuple):
@@ -57,5 +59,8 @@ def _languages_check(locales: list[str]) -> int:
 
 
 def _items_in(log: Log, logged: Logged) -> list[str]:
-    subjects = (subject_of(entry.key) for entry in log.payload(logged.commit).entries)
-    return sorted({subject[0] for subject in subjects if subject})
+    def names() -> list[str]:
+        subjects = (subject_of(entry.key) for entry in log.payload(logged.commit).entries)
+        return sorted({subject[0] for subject in subjects if subject})
+
+    return _ITEMS_IN.get(logged.hash, names)

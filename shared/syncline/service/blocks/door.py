@@ -88,6 +88,9 @@ class BlockDoor:
         """A push's id is the commit that accepted it. The next ingestion after that is its own."""
         stream = self._branch().stream
         require_visible(stream, self._caller.grant)
+        with stream.head() as tree:  # where this process is landing the push, that waits for it
+            if (pending := tree.get(PENDING)) and pending.blob and str(pending.version) == push_id:
+                return wire.PushStatus(push_id, "in_progress", in_progress=1)
         log = stream.log
         version = int(push_id) if push_id.isascii() and push_id.isdecimal() and len(push_id) <= 12 else 0
         commits = (logged.commit for logged in log.walk(version, _LOG_PAGE))

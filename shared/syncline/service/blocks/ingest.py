@@ -118,6 +118,9 @@ class _Landing:
     ) -> None:
         content = self._content
         translations = content.translations(origin, locale)
+        carried = dict(translations.by_key) if origin != name else {}
+        if succession and origin == name:
+            carried, translations = succession.apply(translations.by_key), succession.vacate(translations)
         by_key, version = translations.by_key, content.tree.version + 1
 
         def put(key: str, new: Translation) -> None:
@@ -131,12 +134,16 @@ class _Landing:
             if new != old or origin != name:
                 by_key[key] = replace(new, version=version)
 
-        carried = dict(by_key) if origin != name else succession.apply(by_key) if succession else {}
         for key, translation in carried.items():
             put(key, translation)
         for key, translation in update.embedded.items():
             put(key, from_source_file(by_key.get(key), translation))
         for key, value in update.shown.items():
+            if key in translations.leftovers:
+                if translations.is_leftover(key, value.text):
+                    continue
+                if not value.uncommitted:
+                    del translations.leftovers[key]
             put(key, from_repository(by_key.get(key), value))
         unpaired = translations.unpaired if update.unpaired is None else update.unpaired
         translations.unpaired = tuple(key for key in unpaired if key not in update.shown)

@@ -19,25 +19,25 @@ def init(content: Content, stream: str, request: InitRequest, fork: int | None) 
 
     hashes = request.item_hashes or {}
     for name, hash in hashes.items():
-        key = item_key(item_name(name))
-        if not content.has(key):
+        if request.complete and hash and content.tag(item_key(name)) == hash:
+            continue  # most are, and a stored name needs no checking
+        if not content.has(item_key(item_name(name))):
             reply.new_items.append(name)
-        elif request.complete and (content.tag(key) == hash or content.is_page(item_name(name))):
-            reply.unchanged_item_count += 1
-        else:
+        elif not (request.complete and content.is_page(item_name(name))):
             # kapi's hashes see only trimmed text. With --force, equal ones can hide a new key or link.
             reply.changed_items.append(name)
+    reply.unchanged_item_count = len(hashes) - len(reply.new_items) - len(reply.changed_items)
     for name, by_locale in request.target_hashes.items():
         for locale, hash in by_locale.items():
+            if content.tag(target_key(name, locale)) == hash:
+                continue
             key = target_key(item_name(name), locale_name(locale))
             if content.tag(key) != hash:
                 (reply.changed_targets if content.has(key) else reply.new_targets).setdefault(
                     name, []
                 ).append(locale)
     if request.complete:
-        reply.deleted_items = [
-            name for name in content.item_names() if name not in hashes and not content.is_page(name)
-        ]
+        reply.deleted_items = _absent(content, hashes, len(hashes) - len(reply.new_items))
 
     if request.context_hash:
         context, declared = content.context(), request.collections or []
@@ -53,6 +53,12 @@ def init(content: Content, stream: str, request: InitRequest, fork: int | None) 
     if not (has_content or reply.context_changed or is_new_commit):
         reply.status = "unchanged"
     return reply
+
+
+def _absent(content: Content, offered: dict[str, str], known: int) -> list[str]:
+    if known == content.item_count():
+        return []
+    return [name for name in content.item_names() if name not in offered and not content.is_page(name)]
 
 
 def diff(content: Content, request: DiffRequest) -> DiffReply:
@@ -73,7 +79,8 @@ def _needs(content: Content, name: str, offered: ItemDigests) -> ItemNeeds:
         needs.blocks = [digest for digest in offered.blocks if digest not in held]
         needs.replaced = [held[digest] for digest in held.keys() - set(offered.blocks)]
     for locale, digests in offered.targets.items():
-        by_key = content.translations(name, locale).by_key
-        shown = {shown_digest(key, held.shown, held.draft) for key, held in by_key.items()}
+        stored = content.translations(name, locale)
+        shown = {shown_digest(key, it.shown, it.draft) for key, it in stored.by_key.items()}
+        shown |= {shown_digest(key, it, False) for key in stored.leftovers for it in stored.leftovers_at(key)}
         needs.targets[locale] = [digest for digest in digests if digest not in shown]
     return needs

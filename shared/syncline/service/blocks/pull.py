@@ -4,6 +4,7 @@ A push that lands between two pages moves its items behind the cursor's place, s
 to the end has all of that push.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,8 +16,10 @@ from syncline.model.paths import ATTACHMENT_TYPES, file_type
 from syncline.service.blocks import cursors
 from syncline.service.blocks.content import Content, subject_of
 from syncline.service.blocks.cursors import Place
+from syncline.service.blocks.memo import Memo
 from syncline.service.blocks.rows import block_rows, change_rows, media_row
 from syncline.service.live.files import files_among
+from syncline.store.records import Entry
 from syncline.wire.packs import in_groups
 
 # A page ends once it passes this, so it holds under two parts. Lambda's reply can be 6 MB, escaped.
@@ -32,18 +35,25 @@ class PullQuery(NamedTuple):
     pages: bool = False  # `kapi` fails on an item that its checkout lacks
 
 
+class _Backlog(NamedTuple):
+    """All that changed from some commit on."""
+
+    locales: list[str]
+    places: list[Place]  # in order
+    attachments: list[Entry]
+
+
+_BACKLOGS = Memo[_Backlog]()
+
+
 def pull(content: Content, query: PullQuery) -> bytes:
     log = content.stream.log
     known = cursors.place_of(log, query.cursor, query.locales)
     start = known or Place(1)
     first = cursors.place_of(log, query.changes_since or 0, query.locales) or Place(1)
-    # `de` also brings `de;tone=formal`.
-    locales = [
-        v for v in content.locales() if not query.locales or {v, v.partition(";")[0]} & {*query.locales}
-    ]
-    places = [
-        it for it in _changed_items(content, start, locales) if query.pages or not content.is_page(it.item)
-    ]
+    question = content.tree.hash, start.version, query.pages, *query.locales
+    locales, places, attachments = _BACKLOGS.get(question, lambda: _backlog(content, start.version, query))
+    places = places[bisect_left(places, start._replace(part=0)) :]
 
     rows: list[bytes] = []
     size, end = 0, None
@@ -54,7 +64,8 @@ def pull(content: Content, query: PullQuery) -> bytes:
         rows += part
         size += sum(map(len, part))
 
-    media = _media(content, start, end)
+    # Those that the live door committed within this page's stretch of the log.
+    media = [entry for entry in attachments if end is None or entry.version < end.version][-_MAX_MEDIA:]
     if end:
         cursor = cursors.mid_pull(log, end)
     elif places or media or start.item or (known is None and content.tree.version):
@@ -69,7 +80,7 @@ def pull(content: Content, query: PullQuery) -> bytes:
             "blocks": [] if query.changes_since is not None else list(map(Raw, rows)),
             "changes": [] if query.changes_since is None else list(map(Raw, rows)),
             "reset": known is None,
-            "media": media if query.changes_since is None else [],
+            "media": [Raw(media_row(entry)) for entry in media] if query.changes_since is None else [],
             "contexts": [collections[name].entry() for name in sorted(collections)],
         }
     )
@@ -88,12 +99,18 @@ def list_blocks(content: Content, item: str | None, offset: int, limit: int) -> 
     return b"[" + b",".join(rows) + b"]"
 
 
-def _changed_items(content: Content, start: Place, locales: list[str]) -> list[Place]:
-    latest = {}
-    for entry in content.tree.since(start.version - 1):
+def _backlog(content: Content, version: int, query: PullQuery) -> _Backlog:
+    # `de` also brings `de;tone=formal`.
+    locales = [
+        v for v in content.locales() if not query.locales or {v, v.partition(";")[0]} & {*query.locales}
+    ]
+    entries, latest = content.tree.since(version - 1), {}
+    for entry in entries:
         if (subject := subject_of(entry.key)) and (not subject[1] or subject[1] in locales):
             latest[subject[0]] = entry.version
-    return sorted(Place(version, name) for name, version in latest.items() if (version, name) >= start[:2])
+    places = [Place(last, name) for name, last in latest.items() if query.pages or not content.is_page(name)]
+    attachments = [it for it in files_among(entries) if it.blob and file_type(it.key) in ATTACHMENT_TYPES]
+    return _Backlog(locales, sorted(places), attachments)
 
 
 def _parts(
@@ -110,17 +127,5 @@ def _parts(
                 raise Refusal(
                     Code.TOO_LARGE, f"{name} is too large to pull at once. Ask for fewer languages."
                 )
-            if (here := place._replace(part=number)) >= start:
+            if (here := Place(place.version, name, number)) >= start:
                 yield here, part
-
-
-def _media(content: Content, start: Place, end: Place | None) -> list[Raw]:
-    """The attachments that the live door committed within this page's stretch of the log."""
-    entries = [
-        entry
-        for entry in files_among(content.tree.since(start.version - 1))
-        if entry.blob
-        and file_type(entry.key) in ATTACHMENT_TYPES
-        and (end is None or entry.version < end.version)
-    ]
-    return [Raw(media_row(entry)) for entry in entries[-_MAX_MEDIA:]]

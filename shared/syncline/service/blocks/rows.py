@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from syncline.model.blocks import MARKDOWN, Block, text_hash
-from syncline.model.translations import Translation
+from syncline.model.translations import Translation, Translations
 from syncline.service.blocks.content import Content, item_key, page_key, target_key
 from syncline.service.live.files import path_of
 from syncline.store.records import Entry
@@ -16,6 +18,13 @@ from syncline.wire.blocks import ItemChange
 from syncline.wire.chunks import plain_segments
 
 _ROW_CHARACTERS = 200_000
+
+
+class _Outline(Struct):
+    """An `Item`, without the cost of its blocks."""
+
+    format: str = ""
+    retired: tuple[Block, ...] = ()
 
 
 def block_rows(content: Content, name: str, locales: list[str], part: slice = slice(None)) -> Iterator[bytes]:
@@ -30,31 +39,42 @@ def block_rows(content: Content, name: str, locales: list[str], part: slice = sl
 
 def change_rows(content: Content, name: str, locales: list[str], since: int) -> Iterator[bytes]:
     """Only what changed after the commit `since`."""
-
-    def has_changed(key: str) -> bool:
-        entry = content.tree.get(key)
-        return entry is not None and entry.version > since
-
-    if has_changed(item_key(name)):
-        item = content.item(name)
-        live, retired = ({block.key for block in blocks} for blocks in (item.blocks, item.retired))
-        # A page's keys are digests of text. A client that has moved on needs today's too, or it would
-        # take an untranslated paragraph of this version for a translation.
-        removed = retired | live if item.format == MARKDOWN else retired - live
+    if (entry := content.tree.get(item_key(name))) and entry.version > since:
+        item = content.read(item_key(name), _Outline) or _Outline()
+        removed = {block.key for block in item.retired}
+        if removed or item.format == MARKDOWN:
+            live = {block.key for block in content.item(name).blocks}
+            # A page's keys are digests of text. A client that has moved on needs today's too, or it would
+            # take an untranslated paragraph of this version for a translation.
+            removed = removed | live if item.format == MARKDOWN else removed - live
         entry = None if content.is_pushed(name) else content.tree.get(page_key(name))
         page = (content.data_of(entry) or b"") if entry else None
         yield msgspec.json.encode(ItemChange(name, removed=tuple(sorted(removed)), page=page))
-    for locale in (locale for locale in locales if has_changed(target_key(name, locale))):
-        held = content.translations(name, locale)
-        rows: list[dict[str, Translation]] = [{}]
-        size = 0
-        for key, translation in held.by_key.items():
-            if translation.version > since:
-                if (size := size + len(key) + len(translation.text) + 100) > _ROW_CHARACTERS:
-                    rows.append({})
-                    size = len(translation.text)
-                rows[-1][key] = translation
-        yield from (msgspec.json.encode(ItemChange(name, locale, row, held.unpaired)) for row in rows)
+    for locale in locales:
+        if (entry := content.tree.get(target_key(name, locale))) and entry.version > since:
+            yield from map(msgspec.json.encode, _translation_rows(content, name, locale, entry, since))
+
+
+def _translation_rows(
+    content: Content, name: str, locale: str, entry: Entry, since: int
+) -> Iterator[ItemChange]:
+    is_new = not (since and entry.previous)
+    if is_new and (stored := content.data_of(entry)) and len(stored) <= _ROW_CHARACTERS:
+        yield ItemChange(name, locale, Raw(stored), is_whole=True)
+        return
+    held = content.translations(name, locale)
+    is_whole = is_new or bool(held.leftovers)  # only there does a key lose its translation
+    rows = [Translations()]
+    size = 0
+    for key, translation in held.by_key.items():
+        if is_whole or translation.version > since:
+            if (size := size + len(key) + len(translation.text) + 100) > _ROW_CHARACTERS:
+                rows.append(Translations())
+                size = len(translation.text)
+            rows[-1].by_key[key] = translation
+    rows[-1] = replace(held, by_key=rows[-1].by_key)
+    for number, row in enumerate(rows):
+        yield ItemChange(name, locale, Raw(msgspec.json.encode(row)), is_whole and number == 0)
 
 
 def media_row(entry: Entry) -> bytes:

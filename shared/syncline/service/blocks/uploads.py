@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from syncline.model.errors import Code, Refusal
@@ -9,8 +10,8 @@ from syncline.model.hashes import content_hash
 from syncline.service.core import Core
 from syncline.store.ports import TEMPORARY
 from syncline.wire import sync_pb2 as proto
-from syncline.wire.blocks import MAX_PUSH_STRINGS, ChunkRef
-from syncline.wire.chunks import decode_chunk
+from syncline.wire.blocks import ChunkRef
+from syncline.wire.chunks import decode_chunk, parse_chunk, unpack_chunk
 from syncline.wire.live import MAX_PUSH_BYTES
 
 
@@ -40,24 +41,18 @@ class Upload:
         decode_chunk(body)
         self._ports.blobs.put(f"{self._prefix}{index}", body)
 
-    def chunks(self, refs: list[ChunkRef]) -> list[proto.SyncChunk]:
+    def chunks(self, refs: list[ChunkRef]) -> Iterator[proto.SyncChunk]:
+        """One at a time: a parsed chunk takes several times its size."""
         too_large = Refusal(Code.TOO_LARGE, f"A push holds at most {MAX_PUSH_BYTES} bytes of chunks.")
         if sum(ref.byte_size for ref in refs) > MAX_PUSH_BYTES:
             raise too_large
         if len({ref.index for ref in refs}) < len(refs):
             raise Refusal(Code.BAD_REQUEST, "The manifest names a chunk twice.")
-        chunks, size, strings = [], 0, 0.0
+        size = 0
         for body in self._ports.each(self._get, sorted(refs, key=lambda ref: ref.index)):
-            chunks.append(decode_chunk(body))
-            if (size := size + chunks[-1].ByteSize()) > MAX_PUSH_BYTES:
+            if (size := size + len(unpacked := unpack_chunk(body))) > MAX_PUSH_BYTES:
                 raise too_large
-            if (strings := strings + _strings_in(chunks[-1])) > MAX_PUSH_STRINGS:
-                raise Refusal(
-                    Code.TOO_LARGE,
-                    f"A push holds at most {MAX_PUSH_STRINGS} strings, and three translations count as one. "
-                    "Push some of the files or languages first, and then the rest.",
-                )
-        return chunks
+            yield parse_chunk(unpacked)
 
     def _get(self, ref: ChunkRef) -> bytes:
         body = self._ports.blobs.get(f"{self._prefix}{ref.index}")
@@ -68,9 +63,3 @@ class Upload:
         if (content_hash(body), len(body), "blocks") != (ref.hash, ref.byte_size, ref.content_type):
             raise Refusal(Code.BAD_REQUEST, f"Chunk {ref.index} is not what the manifest says. Push again.")
         return body
-
-
-def _strings_in(chunk: proto.SyncChunk) -> float:
-    """Each takes about a kilobyte of memory however short it is, so bytes alone do not bound a push."""
-    translations = len(chunk.translations) + sum(len(block.targets) for block in chunk.blocks)
-    return len(chunk.blocks) + translations / 3

@@ -125,10 +125,9 @@ class ItemMerge:
         for rewound, text in self._lineage.rewound.translations.get(keys[0], {}).items():
             if rewound in base.by_key:
                 base.by_key[rewound] = replace(base.by_key[rewound], text=text)
-        carried = [
-            held.by_key | succession.apply(held.by_key)
-            for held, succession in zip((base, ours, theirs), successions, strict=True)
-        ]
+        sides = list(zip((base, ours, theirs), successions, strict=True))
+        kept = [succession.vacate(held) for held, succession in sides]
+        carried = [it.by_key | step.apply(held.by_key) for it, (held, step) in zip(kept, sides, strict=True)]
         if is_page:  # both streams may have translated it unasked, and one fresh draft is as good as another
             for block, mine in carried[1].items():
                 if all(map(_is_fresh_draft, (mine, carried[2].get(block)))) and block not in base.by_key:
@@ -140,9 +139,10 @@ class ItemMerge:
             for block, translation in (carried[1] | taken).items()
             if name != names.ours or translation != ours.by_key.get(block)
         }
-        if changed:
+        if changed or kept[1] != ours:
             unpaired = tuple(block for block in ours.unpaired if block not in taken)
-            self._ours.write(key, Translations(ours.by_key | changed, unpaired), self._ours.tag(key) or "")
+            merged = Translations(kept[1].by_key | changed, unpaired, kept[1].leftovers)
+            self._ours.write(key, merged, self._ours.tag(key) or "")
         return taken
 
 

@@ -1,0 +1,142 @@
+"""Files of a checkout: where each really is, and how many are replaced at once."""
+
+import os
+import stat
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct
+
+from syncline.model.errors import SynclineError
+from syncline.model.paths import normal, path_fault
+from syncline.system.files import flush, write_new
+
+# A second write this soon after the first may leave a file's times as they were.
+_RACY_NANOSECONDS = 2 * 10**9
+_STARTED = time.time_ns()  # before any file was looked at
+
+
+class Stamp(Struct, frozen=True, array_like=True, gc=False):
+    """It changes when the file does."""
+
+    size: int
+    inode: int
+    modified: int
+    changed: int
+
+    @property
+    def is_racy(self) -> bool:
+        return max(self.modified, self.changed) > _STARTED - _RACY_NANOSECONDS
+
+
+class File(Struct, gc=False):
+    path: str  # from the recipe's folder, as this disk spells it
+    real: str
+    stamp: Stamp | None  # None if it does not exist
+
+    def read(self) -> bytes:
+        with open(self.real, "rb", buffering=0) as file:
+            return file.read()
+
+    def read_if_there(self) -> bytes | None:
+        try:
+            return self.read()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+
+class Root:
+    """The recipe's folder. No path, and no link, leads out of it."""
+
+    def __init__(self, path: Path) -> None:
+        self.prefix = os.path.join(path, "")
+        self._real_folders: dict[str, str] = {}
+
+    def file(self, path: str) -> File:
+        folder, slash, name = path.rpartition("/")
+        if (real_folder := self._real_folders.get(folder + slash)) is None:
+            real_folder = os.path.join(os.path.realpath(os.path.join(self.prefix, folder + slash)), "")
+            self._real_folders[folder + slash] = real_folder
+        status = _status(real := real_folder + name)
+        if status and not stat.S_ISREG(status.st_mode):
+            status = _status(real := os.path.realpath(real))
+        inside = real.removeprefix(self.prefix).replace(os.sep, "/") if real.startswith(self.prefix) else None
+        if fault := "it is outside the project" if inside is None else path_fault(normal(inside)):
+            raise SynclineError(f"{path} cannot be used: {fault}.")
+        return File(
+            path,
+            real,
+            status and Stamp(status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns),
+        )
+
+
+def _status(real: str) -> os.stat_result | None:
+    try:
+        return os.lstat(real)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+class Replacement(Struct):
+    file: File
+    old: bytes | None
+    new: bytes
+    failure: str = ""
+
+
+def replace_all(replacements: list[Replacement]) -> None:
+    """Each atomically, and only if it still is `old`. They share their flushes, which take the most time."""
+    staged: dict[str, Replacement] = {}
+    made: list[str] = []
+    try:
+        for folder in {os.path.dirname(it.file.real) for it in replacements}:
+            made += [str(it) for it in (Path(folder), *Path(folder).parents) if not os.path.lexists(it)]
+            with suppress(OSError):  # each of its files then fails, and says why
+                os.makedirs(folder, exist_ok=True)
+        mark = f".partial-{os.urandom(8).hex()}"
+        for number, it in enumerate(replacements):
+            staged[temporary := f"{it.file.real.rpartition(os.sep)[0]}{os.sep}{mark}-{number}"] = it
+            _attempt(_stage, it, temporary)
+        _flush([temporary for temporary, it in staged.items() if not it.failure])
+        for temporary, it in list(staged.items()):
+            if not it.failure and _attempt(_swap, it, temporary):
+                del staged[temporary]
+    finally:
+        for temporary in staged:
+            with suppress(OSError):
+                os.unlink(temporary)
+    changed = [*made, *(it.file.real for it in replacements if not it.failure)]
+    _flush([os.path.join(it, "") for it in set(map(os.path.dirname, changed)) if os.path.isdir(it)])
+
+
+def _attempt(step: Callable[[Replacement, str], None], replacement: Replacement, temporary: str) -> bool:
+    try:
+        step(replacement, temporary)
+    except (OSError, SynclineError) as error:
+        replacement.failure = str(getattr(error, "strerror", error))
+    return not replacement.failure
+
+
+def _stage(replacement: Replacement, temporary: str) -> None:
+    mode = 0o666 if replacement.old is None else stat.S_IMODE(os.stat(replacement.file.real).st_mode)
+    write_new(temporary, replacement.new, mode)
+
+
+def _swap(replacement: Replacement, temporary: str) -> None:
+    if replacement.file.read_if_there() != replacement.old:
+        raise SynclineError("it was saved during the pull")
+    os.replace(temporary, replacement.file.real)
+
+
+def _flush(paths: list[str]) -> None:
+    """A folder's path ends in a separator."""
+    device_of = cache(lambda folder: os.stat(folder).st_dev)
+    by_device = defaultdict(list)
+    for path in paths:
+        by_device[device_of(path.rpartition(os.sep)[0] + os.sep)].append(path)
+    for group in by_device.values():
+        flush(group)
