@@ -111,3 +111,8 @@ export async function loadProject(id: string): Promise<{ project: Project; strea
 export function usualProject({ projects }: Account): string | undefined {
   return (projects.find((it) => it.id === recall("project")) ?? projects[0])?.id;
 }
+
+export const isLocked = ({ streams, stream }: ViewProps) =>
+  streams.some((it) => it.name === stream && it.locked);
+
+export const mayChangeFiles = (props: ViewProps) => props.project.can_write && !isLocked(props);

@@ -1,7 +1,6 @@
 const OUTLINES = {
   close: "M6 6l12 12M18 6L6 18",
   plus: "M12 5v14M5 12h14",
-  check: "M5 13l4 4L19 7",
   chevron: "M9 6l6 6-6 6",
   back: "M15 5l-7 7 7 7",
   search: "M17 10.5a6.5 6.5 0 1 1-13 0 6.5 6.5 0 0 1 13 0M15.5 15.5L20 20",

@@ -3,7 +3,8 @@ import type { ViewProps } from "../../session";
 import { Dialog } from "../../ui/dialog";
 import { Loaded, useLoad } from "../../ui/load";
 import { bytes } from "./format";
-import { contentAt, textOf } from "./past";
+import { contentAt } from "./past";
+import { decodeExactly } from "./text";
 
 const SHOWN_CHARACTERS = 200_000;
 const PICTURE = /\.(png|jpe?g|gif|webp|avif)$/i;
@@ -32,7 +33,7 @@ function Content({ data, path, onClose }: { data: Uint8Array<ArrayBuffer>; path:
     [data],
   );
   useEffect(() => () => URL.revokeObjectURL(url), [url]);
-  const text = useMemo(() => textOf(data), [data]);
+  const text = useMemo(() => decodeExactly(data), [data]);
   const isWhole = text === null ? PICTURE.test(path) : text.length <= SHOWN_CHARACTERS;
   return (
     <>

@@ -1,4 +1,5 @@
 import { api, type Query, transfer } from "../../api";
+import { fromBase64 } from "../../live/bytes";
 import { projectPath, type ViewProps } from "../../session";
 
 // The bodies of wire/history.py.
@@ -48,19 +49,5 @@ export const restore = ({ project, stream }: Place, path: string, version?: numb
 
 export async function contentAt(place: Place, path: string, version?: number) {
   const file = await read<{ content?: string; url?: string }>(place, "/history/content", { path, version });
-  return file.url ? transfer(file.url) : Uint8Array.from(atob(file.content ?? ""), (it) => it.charCodeAt(0));
+  return file.url ? transfer(file.url) : fromBase64(file.content);
 }
-
-/** Null unless it is UTF-8 text. */
-export function textOf(data: Uint8Array): string | null {
-  try {
-    return data.includes(0) ? null : new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(data);
-  } catch {
-    return null;
-  }
-}
-
-export const isLocked = ({ streams, stream }: ViewProps) =>
-  streams.some((it) => it.name === stream && it.locked);
-
-export const mayChangeFiles = (props: ViewProps) => props.project.can_write && !isLocked(props);

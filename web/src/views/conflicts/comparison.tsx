@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { ApiError, DEVICE_NAME } from "../../api";
 import { href } from "../../router";
-import type { ViewProps } from "../../session";
+import { isLocked, mayChangeFiles, type ViewProps } from "../../session";
 import { useStore } from "../../store";
 import { useLoad } from "../../ui/load";
 import { Problem, useAction } from "../common/action";
@@ -10,7 +10,7 @@ import type { Drafts } from "../common/drafts";
 import { FileDialog } from "../common/file-dialog";
 import { moment, withLineEndsOf } from "../common/format";
 import { mayTranslate, writing } from "../common/language";
-import { history, isLocked, mayChangeFiles, type Revision } from "../common/past";
+import { history, type Revision } from "../common/past";
 import { bothSides, type Choice, type Conflict, idOf, settle } from "./conflict";
 
 /** In place of a draft's version, once its writer has been told to look again: what is shown counts as seen. */

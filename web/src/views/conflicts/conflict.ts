@@ -2,7 +2,8 @@ import { diffArrays } from "diff";
 import { ApiError, api } from "../../api";
 import { projectPath, type ViewProps } from "../../session";
 import { withLineEndsOf } from "../common/format";
-import { contentAt, type Difference, read, textOf } from "../common/past";
+import { contentAt, type Difference, read } from "../common/past";
+import { decodeExactly } from "../common/text";
 
 const MOST_EDITS = 2000;
 
@@ -51,7 +52,7 @@ async function textAt(place: ViewProps, path: string, version: number): Promise<
     if (error instanceof ApiError && error.status === 404) return new Uint8Array(); // only the copy is left
     throw error;
   });
-  const text = textOf(data);
+  const text = decodeExactly(data);
   if (text === null)
     throw new Error(`${path} is not UTF-8 text, so it cannot be edited here. Keep one side.`);
   return text;

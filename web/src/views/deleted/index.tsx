@@ -1,12 +1,13 @@
 import { useState } from "preact/hooks";
 import { href } from "../../router";
-import type { ViewProps } from "../../session";
+import { mayChangeFiles, type ViewProps } from "../../session";
 import { Loaded } from "../../ui/load";
 import { Problem, useAction } from "../common/action";
+import { Heading } from "../common/heading";
 import "../common/common.css";
 import { FileDialog } from "../common/file-dialog";
 import { More, usePages } from "../common/pages";
-import { mayChangeFiles, read, restore } from "../common/past";
+import { read, restore } from "../common/past";
 import { type Undoable, UndoNotice } from "../history/restore";
 
 interface DeletedFile {
@@ -64,18 +65,14 @@ export default function DeletedView(props: ViewProps) {
 
   return (
     <div class="page">
-      <div class="heading">
-        <div>
-          <h1>Deleted files</h1>
-          <p>They are kept for as long as the project.</p>
-        </div>
+      <Heading title="Deleted files" about="They are kept for as long as the project.">
         <input
           type="search"
           aria-label="Filter by name"
           placeholder="Filter by name"
           onInput={(event) => setSearch(event.currentTarget.value)}
         />
-      </div>
+      </Heading>
       {restored && <UndoNotice place={props} {...restored} onUndone={changed} />}
       <Problem text={action.problem} />
       <Loaded load={pages}>{({ items }) => list(items)}</Loaded>

@@ -1,13 +1,14 @@
 import { useState } from "preact/hooks";
 import { href, navigate } from "../../router";
-import type { ViewProps } from "../../session";
+import { mayChangeFiles, type ViewProps } from "../../session";
 import { Loaded } from "../../ui/load";
 import "../common/common.css";
 import { UnifiedDiff } from "../common/diff";
 import { FileDialog } from "../common/file-dialog";
 import { counted, moment } from "../common/format";
+import { Heading } from "../common/heading";
 import { More, usePages } from "../common/pages";
-import { history, mayChangeFiles, type PathChange, type Revision } from "../common/past";
+import { history, type PathChange, type Revision } from "../common/past";
 import "./history.css";
 import { RestoreDialog, type Undoable, UndoNotice } from "./restore";
 
@@ -59,22 +60,23 @@ function History(props: ViewProps) {
 
   return (
     <div class="page history">
-      <div class="heading">
-        <div>
-          <h1>
+      <Heading
+        title={
+          <>
             History{path && " of "}
             <bdi>{key ?? path}</bdi>
-          </h1>
-          <p>
-            {path ? (
-              <a href={href("history")}>All changes</a>
-            ) : (
-              "Choose a file to see its differences and restore it."
-            )}
-          </p>
-        </div>
+          </>
+        }
+        about={
+          path ? (
+            <a href={href("history")}>All changes</a>
+          ) : (
+            "Choose a file to see its differences and restore it."
+          )
+        }
+      >
         <PathForm path={path} />
-      </div>
+      </Heading>
       {restored && <UndoNotice place={props} {...restored} onUndone={changed} />}
       <Loaded load={pages}>
         {({ items }) => (

@@ -1,6 +1,7 @@
 import type { ViewProps } from "../../session";
+import { Heading } from "../common/heading";
 import { leave } from "../signin/entry";
-import { actsAs, Heading } from "./parts";
+import { actsAs } from "./parts";
 
 export function Account({ user }: ViewProps) {
   const languages = user.languages.length ? ` into ${user.languages.join(", ")}` : "";

@@ -5,7 +5,8 @@ import type { Role, ViewProps } from "../../session";
 import { Loaded, useLoad } from "../../ui/load";
 import { type Fields, FormDialog, Problem, useAction } from "../common/action";
 import { day, listed } from "../common/format";
-import { actsAs, Heading, RoleFields, type Secret, SecretDialog } from "./parts";
+import { Heading } from "../common/heading";
+import { actsAs, RoleFields, type Secret, SecretDialog } from "./parts";
 
 interface Member {
   user: string;

@@ -1,4 +1,3 @@
-import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Role, User } from "../../session";
 import { Dialog } from "../../ui/dialog";
@@ -14,26 +13,6 @@ const RANKED = Object.keys(ROLES) as Role[];
 /** For the whole workspace, which a token for one project is not. */
 export const actsAs = (user: User, role: Role) =>
   !user.project && RANKED.indexOf(user.role) >= RANKED.indexOf(role);
-
-export function Heading({
-  title,
-  about,
-  children,
-}: {
-  title: string;
-  about: string;
-  children?: ComponentChildren;
-}) {
-  return (
-    <div class="heading">
-      <div>
-        <h1>{title}</h1>
-        <p>{about}</p>
-      </div>
-      {children}
-    </div>
-  );
-}
 
 /** The fields `role` and, for a translator, `languages`. */
 export function RoleFields(props: { role?: Role; highest: Role; languages?: string[] }) {

@@ -5,8 +5,9 @@ import { SERVER } from "../../server";
 import { type Project, projectPath, refreshSession, type User, type ViewProps } from "../../session";
 import { type Fields, FormDialog } from "../common/action";
 import { listed } from "../common/format";
+import { Heading } from "../common/heading";
 import { languageName } from "../common/language";
-import { actsAs, Heading } from "./parts";
+import { actsAs } from "./parts";
 
 export function Projects({ user, projects, project }: ViewProps) {
   const [isEditing, setEditing] = useState(false);

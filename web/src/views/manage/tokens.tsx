@@ -4,7 +4,8 @@ import type { Role, ViewProps } from "../../session";
 import { Loaded, useLoad } from "../../ui/load";
 import { type Fields, FormDialog } from "../common/action";
 import { day, listed } from "../common/format";
-import { Heading, RoleFields, type Secret, SecretDialog } from "./parts";
+import { Heading } from "../common/heading";
+import { RoleFields, type Secret, SecretDialog } from "./parts";
 
 interface Token {
   id: string;

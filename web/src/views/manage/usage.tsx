@@ -4,8 +4,8 @@ import type { ViewProps } from "../../session";
 import { Loaded, useLoad } from "../../ui/load";
 import { Problem } from "../common/action";
 import { bytes, number } from "../common/format";
+import { Heading } from "../common/heading";
 import { BarChart } from "./chart";
-import { Heading } from "./parts";
 
 const MONTHS = 12;
 

@@ -1,6 +1,7 @@
 import { href } from "../../router";
 import type { User } from "../../session";
 import { counted, number } from "../common/format";
+import { Heading } from "../common/heading";
 import { languageName, mayTranslate } from "../common/language";
 import type { Coverage, CoverageReply } from "./strings";
 
@@ -32,12 +33,7 @@ export function Languages({ reply, user }: { reply: CoverageReply; user: User })
   );
   return (
     <div class="page">
-      <div class="heading">
-        <div>
-          <h1>Translate</h1>
-          <p>From {languageName(reply.source_language)}. Choose a language.</p>
-        </div>
-      </div>
+      <Heading title="Translate" about={`From ${languageName(reply.source_language)}. Choose a language.`} />
       {languages.length ? (
         <ul class="languages" aria-label="Languages">
           {languages.map(([code, coverage]) => (

@@ -2,6 +2,7 @@ import { useEffect } from "preact/hooks";
 import type { Folder } from "../../live/folder";
 import { useStore } from "../../store";
 import { Loaded, useLoad } from "../../ui/load";
+import { bytes as size } from "../common/format";
 import { download, mediaUrl } from "./media";
 import { mediaType, nameOf } from "./paths";
 
@@ -25,7 +26,7 @@ export function Attachment({ folder, path }: { folder: Folder; path: string }) {
           {kind === "image" && <img src={url} alt={nameOf(path)} />}
           {Player && <Player src={url} controls />}
           <button type="button" onClick={() => download(path, bytes)}>
-            Download ({Math.ceil(bytes.length / 1000).toLocaleString()} KB)
+            Download ({size(bytes.length)})
           </button>
         </div>
       )}

@@ -4,7 +4,7 @@ import type { Folder } from "../../live/folder";
 import { openFolder } from "../../live/folders";
 import { route as currentRoute, href, navigate } from "../../router";
 import { recall, remember } from "../../server";
-import type { ViewProps } from "../../session";
+import { mayChangeFiles, type ViewProps } from "../../session";
 import { useStore } from "../../store";
 import { Icon } from "../../ui/icon";
 import { lazy } from "../../ui/load";
@@ -27,11 +27,11 @@ const MOD = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
 type Ask = (name: keyof typeof DIALOGS, entry?: Entry) => void;
 
 export default function WriteView(props: ViewProps) {
-  const { project, streams, stream, route } = props;
+  const { project, stream, route } = props;
   const { path } = route;
   const folder = useMemo(() => openFolder(props), [project, stream]);
   const paths = useStore(folder.paths);
-  const canWrite = project.can_write && !streams.find((it) => it.name === stream)?.locked;
+  const canWrite = mayChangeFiles(props);
   const [mode, setMode] = useState<Mode>(
     () => recall("mode") ?? (!canWrite ? "Read" : innerWidth > 1000 ? "Split" : "Edit"),
   );

@@ -1,7 +1,7 @@
 import type { Folder } from "../../live/folder";
 import { pacer } from "../../pacing";
+import { decodeSomehow } from "../common/text";
 import { isAttachment, literal, nameOf } from "./paths";
-import { decodeSomehow } from "./text";
 
 export const MOST_HITS = 100;
 const HITS_PER_FILE = 3;
