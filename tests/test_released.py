@@ -37,7 +37,7 @@ def files_in(folder):
 
 
 def require_the_branch_and_translations(machine, root):
-    streams = {it["name"]: it for it in report(machine, "stream", "list", "--url", machine.url)}
+    streams = {it["name"]: it for it in report(machine, "stream", "list", "--url", machine.url)["streams"]}
     assert (streams["drafts/spring"]["description"], streams["drafts/spring"]["locked"]) == (
         "For April",
         True,

@@ -16,7 +16,7 @@ from syncline.client.recipe.setup import link_recipe
 from syncline.client.workspace import Workspace
 from syncline.model.errors import SynclineError
 from syncline.wire.accounts import Claim, ClaimedProject
-from syncline.wire.project import ProjectUrl
+from syncline.wire.project import FLAT, ProjectUrl
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,4 +47,8 @@ def _stored(root: Path, url: ProjectUrl) -> str:
         return msgspec.json.decode(
             (root / CACHE_FOLDER / "sync-cache.json").read_bytes(), type=Claim
         ).claim_token
+    if url.workspace != FLAT:
+        raise SynclineError(
+            f"{url} is in a workspace already. To claim another project, give its CLAIM_TOKEN."
+        )
     raise SynclineError(f"This machine has no claim token for {url}. Give it: syncline claim CLAIM_TOKEN")

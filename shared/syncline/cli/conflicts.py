@@ -28,6 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, terminal: Terminal) -> int:
+    if arguments.all and not arguments.keep:
+        return terminal.wrong_usage("--all goes with --keep current or --keep other.")
     place = locate(arguments, terminal)
     if arguments.keep or arguments.text is not None or arguments.file:
         return _resolve(place, arguments, terminal)
@@ -62,7 +64,7 @@ def _resolve(place: Located, arguments: Namespace, terminal: Terminal) -> int:
     conflicts, seen = _open(place, arguments)
     if not conflicts:
         raise SynclineError("No open conflict matches. See: syncline conflicts")
-    if len(conflicts) > 1 and not (arguments.all and arguments.keep):
+    if len(conflicts) > 1 and not arguments.all:
         raise SynclineError(
             f"{len(conflicts)} conflicts match. Name one by its copy, or by --key and --locale, "
             "or give --keep with --all."

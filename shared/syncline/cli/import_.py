@@ -8,6 +8,7 @@ from syncline.cli import options
 from syncline.cli.long_work import add_server, begin_long_work, find_workspace
 from syncline.cli.terminal import Terminal
 from syncline.client.archive.load import inspect, load
+from syncline.model.errors import SynclineError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,6 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, terminal: Terminal) -> int:
     path, show = arguments.file.expanduser(), begin_long_work(terminal)
+    if not path.is_file():
+        raise SynclineError(f"There is no file {path}. Name one that `syncline export` wrote.")
     workspace = find_workspace(arguments, terminal)
     manifest = inspect(path)
     manifest.settings.name = arguments.name or manifest.settings.name

@@ -1,6 +1,7 @@
 """`syncline init`"""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from syncline.cli import options
@@ -12,6 +13,7 @@ from syncline.client.recipe.recipe import Recipe
 from syncline.client.recipe.setup import find_content, ignore_cache, languages_of, link_recipe, write_recipe
 from syncline.client.tokens import token_for
 from syncline.client.workspace import Workspace
+from syncline.model.errors import SynclineError
 from syncline.wire.accounts import UnclaimedProject
 from syncline.wire.project import FLAT, ProjectInfo, ProjectSettings, ProjectUrl, server_of
 
@@ -29,6 +31,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, terminal: Terminal) -> int:
+    if arguments.code and not arguments.url:
+        return terminal.wrong_usage("--code goes with the --url that `syncline serve` prints beside it.")
+    if arguments.anonymous and not arguments.server:
+        return terminal.wrong_usage("--anonymous makes a project, so it goes with --server URL.")
     root = Path.cwd().resolve()
     recipe = Recipe(root) if (root / RECIPE_FILE).exists() else None
     found = [] if recipe else find_content(root, arguments.source_language)
@@ -51,6 +57,9 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
             url = Workspace.at(arguments.server, terminal.say).create(settings)
 
     if recipe:
+        with suppress(SynclineError):  # it may name no project yet
+            if recipe.url != url:
+                terminal.say(f"{RECIPE_FILE} pointed at {recipe.url}. That project stays as it is.")
         link_recipe(root, str(url))
     else:
         write_recipe(root, found, str(url))

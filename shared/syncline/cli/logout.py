@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from syncline.cli import options
 from syncline.cli.terminal import Terminal
 from syncline.client import keychain
 from syncline.client.http import call
@@ -12,7 +13,8 @@ from syncline.wire.project import server_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("server", metavar="URL")
+    parser.add_argument("server", metavar="URL", help="a server's or a project's")
+    options.add_json(parser)
 
 
 def run(arguments: Namespace, terminal: Terminal) -> int:
@@ -28,5 +30,5 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
         if refusal.code is not Code.UNAUTHORIZED:  # revoked already
             raise
     keychain.forget(server)
-    terminal.result(f"Signed out of {server}.")
+    terminal.report({"signed_out": server}, [f"Signed out of {server}."], as_json=arguments.json)
     return 0

@@ -37,8 +37,9 @@ def find_place(arguments: Namespace, terminal: Terminal, start: Path | None = No
         return Place(Api(ProjectUrl.parse(arguments.url), terminal.say), chosen or "main", None)
     root = nearest_root(start or Path.cwd().resolve())
     if root is None:
+        where = f"at {start}" if start else "here"
         raise SynclineError(
-            f"There is no synced folder or {RECIPE_FILE} here or above. Add --url PROJECT_URL."
+            f"There is no synced folder or {RECIPE_FILE} {where} or above. Add --url PROJECT_URL."
         )
     if link := read_link(root):
         return Place(Api(ProjectUrl.parse(link.url), terminal.say), chosen or link.stream, root)

@@ -1,6 +1,5 @@
 """`syncline project`"""
 
-import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import asdict, fields
@@ -11,6 +10,7 @@ from syncline.cli.place import add_place, find_place
 from syncline.cli.terminal import Terminal
 from syncline.client.api import Api
 from syncline.model.errors import SynclineError
+from syncline.model.wording import counted
 from syncline.wire.archive import Fault, Findings, Position
 from syncline.wire.project import GITHUB_ISSUER, ProjectInfo, ProjectSettings, Trust
 
@@ -19,17 +19,15 @@ _MAX_FAULTS = 10_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    tasks = parser.add_subparsers(dest="task", required=True, metavar="TASK")
-    parsers = {}
-    for name, (_, purpose) in _TASKS.items():
-        task = parsers[name] = tasks.add_parser(name, help=purpose, description=purpose)
+    parsers = options.add_tasks(parser, {name: purpose for name, (_, purpose) in _TASKS.items()})
+    for name, task in parsers.items():
         if name in ("create", "list"):
             add_server(task)
         else:
             add_place(task, with_stream=False)
         options.add_json(task)
-    parsers["create"].add_argument("name", metavar="NAME")
-    parsers["set"].add_argument("--name")
+    parsers["create"].add_argument("name", metavar="NAME", help="as lists and the browser show it")
+    parsers["set"].add_argument("--name", help="as lists and the browser show it")
     for name in ("create", "set"):
         _add_settings(parsers[name])
     parsers["delete"].add_argument("--yes", action="store_true", help="do not ask for the project's name")
@@ -42,8 +40,8 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
 def _add_settings(parser: ArgumentParser) -> None:
     """An option for each field of `ProjectSettings`, under the field's name."""
     add = parser.add_argument
-    add("--source-language", dest="default_source_language", metavar="CODE")
-    add("--target-languages", type=options.comma_separated, metavar="fr,de")
+    add("--source-language", dest="default_source_language", metavar="CODE", help="such as en")
+    add("--target-languages", type=options.comma_separated, metavar="fr,de", help="replaces the list")
     add("--allowlist", type=_patterns, metavar="'*.md,*.png'", help=f"the files that sync, or `{_DEFAULT}`")
     add("--max-file-bytes", type=_size, metavar="SIZE", help=f"such as 500K or 2M, or `{_DEFAULT}`")
     add("--auto-translate", type=_switch, metavar="on|off", help="translate live pages as they are saved")
@@ -80,9 +78,9 @@ def _patterns(text: str) -> list[str]:
 def _size(text: str) -> int:
     if text == _DEFAULT:
         return 0
-    if not (found := re.fullmatch(r"([1-9][0-9]{0,11})(?:([KM])(?:I?B)?)?", text.upper())):
-        raise ArgumentTypeError(f"{text!r} is not a size, such as 4096, 500K or 2M")
-    return int(found[1]) * {"K": 2**10, "M": 2**20}.get(found[2], 1)
+    if not (limit := options.size(text)):
+        raise ArgumentTypeError(f"name a size above 0, or say {_DEFAULT}")
+    return limit
 
 
 def _settings(arguments: Namespace) -> ProjectSettings:
@@ -109,8 +107,7 @@ def _show(arguments: Namespace, terminal: Terminal) -> None:
 
 def _set(arguments: Namespace, terminal: Terminal) -> int:
     if (settings := _settings(arguments)) == ProjectSettings():
-        terminal.say("syncline: Name a setting to change. See: syncline project set --help")
-        return 2
+        return terminal.wrong_usage("Name a setting to change. See: syncline project set --help")
     api = find_place(arguments, terminal).api
     _describe(api, api.request("PATCH", "", settings, ProjectInfo), arguments, terminal)
     return 0
@@ -144,7 +141,8 @@ def _verify(arguments: Namespace, terminal: Terminal) -> int:
         faults += findings.faults
         show(f"Checked {commits} commits")
     verdict = "The project is damaged, as listed above." if faults else "Every hash and link holds."
-    lines = [*map(str, faults), f"{'Stopped after' if position else 'Checked'} {commits} commits. {verdict}"]
+    done = "Stopped after" if position else "Checked"
+    lines = [*map(str, faults), f"{done} {counted(commits, 'commit')}. {verdict}"]
     report = {"commits": commits, "faults": faults, "complete": position is None}
     terminal.report(report, lines, as_json=arguments.json)
     return 1 if faults else 0

@@ -11,6 +11,7 @@ from syncline.cli.place import add_place, find_place
 from syncline.cli.terminal import Terminal
 from syncline.client.api import Api
 from syncline.model.errors import Refusal, SynclineError
+from syncline.model.wording import counted
 from syncline.wire.streams import MergeReply, MergeRequest, NewStream, StreamDiff, StreamEdit, StreamInfo
 
 _TASKS = {
@@ -29,8 +30,7 @@ _SIGNS = {"added": "+", "modified": "~", "removed": "-"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    subparsers = parser.add_subparsers(dest="task", required=True, metavar="TASK")
-    tasks = {name: subparsers.add_parser(name, help=purpose) for name, purpose in _TASKS.items()}
+    tasks = options.add_tasks(parser, _TASKS)
     for name, task in tasks.items():
         if name != "list":
             task.add_argument(
@@ -39,12 +39,23 @@ def add_arguments(parser: ArgumentParser) -> None:
         add_place(task, with_stream=False)
         options.add_json(task)
     tasks["list"].add_argument("--all", action="store_true", help="archived ones too")
-    tasks["create"].add_argument("--parent", default="main")
+    tasks["create"].add_argument("--parent", default="main", help="default: %(default)s")
     for task in (tasks["create"], tasks["edit"]):
-        task.add_argument("--description")
-        task.add_argument("--visibility", choices=["public", "private", "shared"])
-        task.add_argument("--share-with", type=options.comma_separated, metavar="USER,USER")
-        task.add_argument("--property", type=_pair, action="append", metavar="NAME=VALUE", default=[])
+        task.add_argument("--description", metavar="TEXT", help="shown in the list")
+        task.add_argument(
+            "--visibility", choices=["public", "private", "shared"], help="a branch starts with its parent's"
+        )
+        task.add_argument(
+            "--share-with", type=options.comma_separated, metavar="USER,USER", help="makes it shared"
+        )
+        task.add_argument(
+            "--property",
+            type=_pair,
+            action="append",
+            metavar="NAME=VALUE",
+            default=[],
+            help="repeatable; an empty VALUE removes it",
+        )
     merge = tasks["merge"]
     merge.add_argument("--from-parent", action="store_true", help="bring the parent's changes into it")
     merge.add_argument("--prefer", choices=["stream", "parent"], help="the side that wins each conflict")
@@ -57,13 +68,16 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
     report: object
     match arguments.task:
         case "list":
-            report = streams = api.get("/streams", list[StreamInfo], include_archived=arguments.all)
+            streams = api.get("/streams", list[StreamInfo], include_archived=arguments.all)
+            report = {"streams": streams}
             lines = [f"{'*' if stream.name == name else ' '} {_summary(stream)}" for stream in streams]
         case "diff":
             report = diff = api.get(f"{route}/diff", StreamDiff)
             lines = list(_diff_lines(diff))
         case "merge":
             return _merge(api, name, route, arguments, terminal)
+        case "edit" if _edit(arguments) == StreamEdit(None, None, None, {}):
+            return terminal.wrong_usage("Name a setting to change. See: syncline stream edit --help")
         case _:
             report = stream = _settings(api, name, route, arguments)
             lines = [_summary(stream), *(f"  {key}: {value}" for key, value in stream.properties.items())]
@@ -71,18 +85,21 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
     return 0
 
 
+def _edit(arguments: Namespace) -> StreamEdit:
+    edit = StreamEdit(
+        arguments.description, arguments.visibility, arguments.share_with, dict(arguments.property)
+    )
+    if edit.shared_with and not edit.visibility:
+        edit.visibility = "shared"
+    return edit
+
+
 def _settings(api: Api, name: str, route: str, arguments: Namespace) -> StreamInfo:
-    if arguments.task in ("create", "edit"):
-        edit = StreamEdit(
-            arguments.description, arguments.visibility, arguments.share_with, dict(arguments.property)
-        )
-        if edit.shared_with and not edit.visibility:
-            edit.visibility = "shared"
-        if arguments.task == "edit":
-            return api.request("PATCH", route, edit, StreamInfo)
-        return api.request(
-            "POST", "/streams", NewStream(**vars(edit), name=name, parent=arguments.parent), StreamInfo
-        )
+    if arguments.task == "edit":
+        return api.request("PATCH", route, _edit(arguments), StreamInfo)
+    if arguments.task == "create":
+        new = NewStream(**vars(_edit(arguments)), name=name, parent=arguments.parent)
+        return api.request("POST", "/streams", new, StreamInfo)
     if arguments.task != "show":
         api.request("POST", f"{route}/{arguments.task}", None, object)
     # From the list, since the server would read the name `feat/diff` as a request for a diff.
@@ -103,15 +120,15 @@ def _merge(api: Api, name: str, route: str, arguments: Namespace, terminal: Term
             reply = msgspec.convert(refusal.details, MergeReply)
             terminal.report(reply, _conflict_lines(reply), as_json=arguments.json)
         raise
-    counts = {
-        "strings added": reply.added_blocks,
-        "strings changed or translated": reply.modified_blocks,
-        "strings removed": reply.removed_blocks,
-        "files": reply.files,
-        "collections and voices": reply.context,
-        f"conflicts{f' won by the {request.prefer}' if request.prefer else ''}": reply.conflict_count,
-    }
-    what = ", ".join(f"{count} {label}" for label, count in counts.items() if count)
+    counts = [
+        (reply.added_blocks, "string", " added"),
+        (reply.modified_blocks, "string", " changed or translated"),
+        (reply.removed_blocks, "string", " removed"),
+        (reply.files, "file", ""),
+        (reply.context, "change", " to collections and voices"),
+        (reply.conflict_count, "conflict", f" won by the {request.prefer}"),
+    ]
+    what = ", ".join(counted(count, noun) + fate for count, noun, fate in counts if count)
     direction = f"the parent into {name}" if arguments.from_parent else f"{name} into its parent"
     verdict = (
         f"{'Would merge' if request.dry_run else 'Merged'} {direction}: {what}."
@@ -119,7 +136,8 @@ def _merge(api: Api, name: str, route: str, arguments: Namespace, terminal: Term
         else "Nothing to merge."
     )
     if is_blocked := bool(reply.conflict_count and not request.prefer):  # only a dry run comes this far
-        verdict = f"Would not merge {direction}: {reply.conflict_count} conflicts. Edit, or add --prefer."
+        conflicts = counted(reply.conflict_count, "conflict")
+        verdict = f"Would not merge {direction}: {conflicts}. Edit, or add --prefer."
     terminal.report(reply, [*_conflict_lines(reply), verdict], as_json=arguments.json)
     return int(is_blocked)
 

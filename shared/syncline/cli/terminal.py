@@ -34,6 +34,11 @@ class Terminal:
     def say(self, line: str) -> None:
         self._to_stderr(_plain(line) + "\n")
 
+    def wrong_usage(self, line: str) -> int:
+        """For what argparse cannot see. Returns the exit status."""
+        self.say(f"syncline: {line}")
+        return 2
+
     def progress(self, doing: str, remaining: int) -> None:
         if remaining < _LONG_WORK:
             return

@@ -18,9 +18,7 @@ from syncline.wire.translate import Progress, TranslateRequest
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", metavar="PATH", nargs="*", help="source files; default: all")
-    parser.add_argument(
-        "--locales", "--locale", type=options.comma_separated, action="extend", metavar="fr,de"
-    )
+    options.add_locales(parser)
     parser.add_argument(
         "--pseudo", action="store_true", help="accented filler for testing layouts, at no cost"
     )
@@ -64,6 +62,8 @@ def _item(path: str, place: Place) -> str:
         return path
     if not (real := Path(path).resolve()).is_relative_to(place.root):
         raise SynclineError(f"{path} is outside {place.root}.")
+    if real.is_dir():
+        raise SynclineError(f"{path} is a folder. Name the source files in it, or none for all.")
     return real.relative_to(place.root).as_posix()
 
 

@@ -4,6 +4,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable, Iterator
 
+from syncline.model.wording import byte_size
 from syncline.wire.usage import KEPT_MONTHS, MONTH, Limits, MonthUsage
 
 QUOTAS = {
@@ -47,19 +48,14 @@ def describe_suspension(reason: str | None) -> str:
 def _cells(used: MonthUsage) -> tuple[str, ...]:
     return (
         f"{used.commits:,}",
-        _bytes(used.stored_bytes),
+        byte_size(used.stored_bytes),
         f"{used.characters:,}",
         f"{used.messages:,}",
         f"{used.requests:,}",
         f"{used.connection_minutes:,.0f}",
-        _bytes(used.moved_bytes),
+        byte_size(used.moved_bytes),
         f"${used.cost_usd:,.4f}",
     )
-
-
-def _bytes(count: int) -> str:
-    power = min(max(count.bit_length() - 1, 0) // 10, 4)
-    return f"{count / 1024**power:,.1f} {'KMGT'[power - 1]}iB" if power else f"{count} B"
 
 
 def _month(text: str) -> str:

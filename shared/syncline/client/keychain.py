@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from syncline.model.errors import SynclineError
 from syncline.model.hashes import content_hash
 from syncline.system.files import write_whole
 from syncline.system.places import data_directory
@@ -21,6 +22,15 @@ class Stored(Struct, omit_defaults=True):
 
 
 def load(name: str) -> Stored | None:
+    try:
+        return _read(name)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise SynclineError(
+            f"The stored token for {name} is damaged. Delete {_file(name)}, and sign in again."
+        ) from error
+
+
+def _read(name: str) -> Stored | None:
     with suppress(FileNotFoundError):
         data = _file(name).read_bytes()
         if data != _IN_KEYCHAIN:

@@ -31,7 +31,9 @@ class Workspace(NamedTuple):
         """The token's workspace on the server at `address`."""
         server = server_of(address)
         if (token := token or find_token(server)) is None:
-            raise SynclineError(f"Run `syncline login {server}`, or set SYNCLINE_TOKEN.")
+            raise SynclineError(
+                f"There is no token for {server}. Run `syncline login {server}`, or set SYNCLINE_TOKEN."
+            )
         named = os.environ.get("SYNCLINE_WORKSPACE")  # for an OIDC identity that several know
         query = f"?workspace={quote(named, errors='replace')}" if named else ""
         return cls(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from syncline.client.http import Offline
+from syncline.model.wording import byte_size, counted
 
 _SIDE_BY_SIDE = 4  # and so the most downloads that are in memory
 _RETRY_SECONDS = (0.5, 2, 4)
@@ -23,7 +24,8 @@ class Totals:
     bytes: int = 0
 
     def __str__(self) -> str:
-        return f"{self.streams} streams, {self.commits} commits and {self.bytes / 1e6:.1f} MB of content"
+        streams, commits = counted(self.streams, "stream"), counted(self.commits, "commit")
+        return f"{streams}, {commits} and {byte_size(self.bytes)} of content"
 
 
 def moved(
