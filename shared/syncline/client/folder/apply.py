@@ -15,6 +15,7 @@ import shutil
 import stat
 from collections import deque
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -131,7 +132,7 @@ class Applier:
 
     def check_displaced(self, now: float, device: str, date: str, *, early: bool) -> list[str]:
         """Return the copies made of displaced files that changed. Drop the others once they are due."""
-        copies = []
+        copies, spent = [], []
         waiting = list(itertools.takewhile(lambda it: early or it.due <= now, self._displaced))
         for due, real, path, hashes in waiting:
             if os.path.lexists(real) and not (
@@ -143,8 +144,11 @@ class Applier:
                 self.finish()
                 copies.append(copy)
             if due <= now:
-                self.discard(real)
+                spent.append(real)
                 self._displaced.popleft()
+        if spent:  # a disk that trims makes each delete wait, and can take several at once
+            with ThreadPoolExecutor(4) as pool:
+                pool.map(self.discard, spent)
         return copies
 
     def _scratch_name(self) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -145,7 +146,7 @@ class LocalTree:
         for twin in twins:
             self.problems[twin] = Problem("another name here is the same in Unicode form NFC")
         for path, entry in entries.items():
-            self._visit(path, entry, old, seen)
+            self._visit(sys.intern(path), entry, old, seen)
 
     def _visit(
         self, path: str, entry: os.DirEntry[str] | None, old: dict[str, LocalFile], seen: set[str]

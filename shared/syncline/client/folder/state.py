@@ -4,6 +4,7 @@ import hashlib
 import secrets
 import shutil
 import sqlite3
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -75,7 +76,8 @@ def state_path(root: Path) -> Path:
 
 def _open(root: Path) -> sqlite3.Connection:
     db = sqlite3.connect(state_path(root), timeout=10)
-    db.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
+    # A small cache, since all that is read stays in memory anyway.
+    db.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -256")
     (found,) = db.execute("PRAGMA user_version").fetchone()
     if found > _FORMAT:
         raise SynclineError(f"{state_path(root)} was written by a later release. Upgrade Syncline.")
@@ -106,7 +108,11 @@ class State:
         with self._db:
             self._db.execute("BEGIN")  # one snapshot, though a watcher may be writing
             stored = _link_in(self._db)
-            self.tracked = {row[0]: Tracked(*row[1:]) for row in self._db.execute("SELECT * FROM files")}
+            self.tracked = {
+                # Paths and hashes are most of a watcher's memory, so equal ones are shared.
+                sys.intern(path): Tracked(base, version, stamp, base if remote == base else remote, *rest)
+                for path, base, version, stamp, remote, *rest in self._db.execute("SELECT * FROM files")
+            }
             parts = [data for (data,) in self._db.execute("SELECT data FROM batch ORDER BY part")]
         self.link = stored or if_new
         self.batch = (
