@@ -46,22 +46,25 @@ notes:
 	@mkdir notes
 	@printf '# Welcome to Syncline\n\nSave this note, and it changes in every synced folder.\n' > notes/Welcome.md
 
-# Takes pip's options. It leaves out the editor, so that `make test` needs no Node.
-define install
+# Made once, so that PYTHON has to be named only the first time.
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || \
 		{ echo "Syncline needs Python 3.11 or later. Install it, or name it: make PYTHON=python3.12"; exit 1; }
 	@$(PYTHON) -m venv .venv || \
 		{ echo "Syncline needs Python's venv module. On Debian and Ubuntu: apt install python3-venv"; exit 1; }
+
+# Takes pip's options. It leaves out the editor, so that `make test` needs no Node.
+define install
 	@echo "Installing into .venv. It takes a minute or so."
 	@HATCH_BUILD_NO_HOOKS=1 $(BIN)/python -m pip install --quiet --disable-pip-version-check $(1) --editable .
 	@$(BIN)/python -m compileall -q shared
 endef
 
 # Only what Syncline itself needs, so that the first start does not wait for the test tools.
-$(RUNS): pyproject.toml requirements/dev.txt
+$(RUNS): pyproject.toml requirements/dev.txt | $(BIN)/pip
 	$(call install,--constraint requirements/dev.txt)
 	@touch $@
 
-$(READY): pyproject.toml requirements/dev.txt
+$(READY): pyproject.toml requirements/dev.txt | $(BIN)/pip
 	$(call install,--requirement requirements/dev.txt)
 	@touch $@ $(RUNS)
