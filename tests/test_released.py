@@ -50,7 +50,8 @@ def require_the_branch_and_translations(machine, root):
         (repository.root / path).unlink()
     repository.pull()
     assert {path: repository.files()[path] for path in content.FRENCH} == content.FRENCH
-    french = repository.report("status")["languages"]["fr"]
+    french, german = map(repository.report("status", "--locales", "fr,de")["languages"].get, ("fr", "de"))
+    assert (german["translated"], german["drafts"]) == (3, 3)
     assert (french["total"], french["translated"], french["stale"]) == (5, 4, 1)
 
 
@@ -71,6 +72,8 @@ def test_a_server_and_its_clients_carry_on(kept, machine, tmp_path):
         ("ana", "translator", ["fr"]),
         ("owner", "owner", []),
     ]
+    usage = report(machine, "usage", "--server", server.url, **as_ana)
+    assert (usage["projects"], usage["quotas"]["projects"]) == (1, 50)
     assert "token" in machine.sync(tmp_path / "thief", status=1, SYNCLINE_TOKEN=kept["revoked"])
 
     assert machine.sync(tmp_path / "laptop")["conflicts"] == 0

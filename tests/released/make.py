@@ -61,13 +61,14 @@ def write_notes(machine, root):
 
 
 def translate_strings(machine, root):
-    """The last push leaves one translation stale."""
+    """The last push leaves one French translation stale. German has a machine's drafts."""
     files = content.SOURCES | content.FRENCH | {"kapi.yaml": content.RECIPE, "brand.yaml": content.VOICE}
     files["locales/en.json"] = files["locales/en.json"].replace(b"Renew it", b"Renew")
     repository = Repository(machine, root / "repository", files).init()
     repository.commit().push()
     repository.write(content.SOURCES).commit().push()
     repository.pull()
+    repository.run("translate", "locales/en.json", "--pseudo", "--locales", "de")
     shutil.rmtree(repository.root / ".git")
 
 
@@ -82,6 +83,7 @@ def invite_a_team(machine, root, url):
         return json.loads(machine.run(*words, "--server", url, "--json").stdout)
 
     machine.run("project", "set", "--name", "Library", "--max-file-bytes", "2M", "--url", machine.url)
+    machine.run("admin", "quota", "home", "--projects", 50, "--data", "server")
     link = report("member", "invite", "ana", "--languages", "fr")["link"]
     machine.run("login", link, SYNCLINE_TOKEN="", XDG_DATA_HOME=str(root / "ana"))
     reader = report("token", "create", "ci", "--project", machine.url, "--role", "reader")
