@@ -15,14 +15,16 @@ import msgspec
 
 from syncline.wire import archive
 from tests.support.archives import forged
-from tests.support.folders import write
+from tests.support.chat import ChatServer
+from tests.support.folders import eventually, write
 from tests.support.kapi import Kapi
 from tests.support.processes import Machine
 from tests.support.repository import Repository
 
 RECIPE = "defaults: {target_languages: [fr]}\ncontent: [{name: ui, path: en.json}]\n"
+TEXTS = ["Hi {name}", "{n, plural, one {# <b>file</b>} other {# files}}", "%1$s [a](b) `c`", "{n, plural,"]
 # After one of these, most other requests would be refused at the door. So they wait, and the last is last.
-CLOSING = r"^DELETE .*/(members|tokens|streams|imports)/|^PUT .*/members/|/(lock|archive)$"
+CLOSING = r"^DELETE .*/(members|tokens|streams|imports)/|^PUT .*/members/|^PATCH |/(lock|archive)$"
 LAST = r"^DELETE .*\{project\}$"
 # The description leaves out the bodies that msgspec reads.
 BODIES = {
@@ -40,23 +42,33 @@ def fill(machine, api, workspace):
     for text in ("one\n", "two\n"):
         write(machine.folder / "notes", {"a.md": text.encode()})
         machine.sync(machine.folder / "notes")
-    repo = Repository(machine, machine.folder / "repo", {"en.json": {"a": "A"}, "fr.json": {"a": "un"}})
+    repo = Repository(
+        machine, machine.folder / "repo", {"en.json": {"a": "A", "b": TEXTS[1]}, "fr.json": {"a": "un"}}
+    )
     repo.write({"brand.yaml": "name: House\n", "kapi.yaml": RECIPE}).init().push()
-    repo.push("--stream", "dev")
+    api.call("POST", f"{api.prefix}/streams", 201, json={"name": "dev"})
+    api.call("PATCH", api.prefix, json={"target_languages": ["fr", "pl"], "auto_translate": True})
+    eventually(lambda: api.call("GET", f"{api.prefix}/pages?path=a.md&language=fr")["translated"])
+    job = api.sync("POST", "translate", 202, json={"locales": ["pl"]})
     manifest = json.loads(forged({})["manifest.json"])
     begun = api.call("POST", f"{api.api}/{workspace}/imports", json=manifest)
     named = {"stream": ["main", "dev"], "path": ["a.md", "en.json"], "key": ["a"], "locale": ["fr"]}
+    named |= {"language": ["fr", "pl"], "item": named["path"], "item_name": named["path"]}
     return {f"{place}.{name}": values for name, values in named.items() for place in ("query", "body")} | {
         "path.stream": named["stream"],
         "path.id": [begun["id"]],
         "path.voice": [voice["id"] for voice in api.call("GET", f"{api.api}/{workspace}/voices")],
         "query.push_id": ["3", "4"],
-        "body.version": [1, 2, 3],
+        "body.version": [1, 2, 3, "current"],
         "body.parent": named["stream"],
         "body.into": named["stream"],
         "body.name": ["dev", "new", "a/b"],
-        "query.item_name": ["en.json"],
-        "body.item_name": ["en.json"],
+        "query.job_id": [job["job_id"]],
+        "query.offset": [0, 1],
+        "body.target_locale": named["language"],
+        "body.format": ["json", "po", "markdown", "android"],
+        "body.source": TEXTS,
+        "body.text": TEXTS,
     }
 
 
@@ -79,9 +91,14 @@ def configuration(workspace, project, known):
 
 
 def main(st, *options):
-    with tempfile.TemporaryDirectory() as scratch, Machine(folder := Path(scratch)) as machine:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ChatServer() as chat,
+        Machine(folder := Path(scratch)) as machine,
+    ):
         machine.env |= {"XDG_DATA_HOME": scratch, "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
-        server = machine.serve(SYNCLINE_SYNC_REQUESTS_PER_MINUTE="1000000")
+        settings = chat.settings | {"sync_requests_per_minute": "1000000", "page_delay_seconds": "0"}
+        server = machine.serve(**{f"SYNCLINE_{name.upper()}": value for name, value in settings.items()})
         api, (_, workspace, project) = (
             Kapi(server.project_url, server.token),
             server.project_url.rsplit("/", 2),
@@ -101,11 +118,15 @@ def main(st, *options):
         command += ["--checks", "not_a_server_error", "--request-timeout", "28"]
         command += ["--max-redirects", "0", "--seed", "1", "--suppress-health-check", "all"]
 
+        env = os.environ | {"NO_PROXY": "127.0.0.1", "PROJECT_API": api.prefix, "TOKEN": server.token}
+        env["SCHEMATHESIS_HOOKS"] = str(Path(__file__).with_name("hooks.py"))
+
         def run(*choice):
-            env = os.environ | {"NO_PROXY": "127.0.0.1"}
             return subprocess.run([*command, *choice, *options], cwd=folder, env=env).returncode
 
-        failures = run("--exclude-name-regex", f"{CLOSING}|{LAST}")
+        # Most of what is made for these breaks their schema, so they get a run of valid requests too.
+        failures = run("--include-name-regex", "/(workbench|translate|pages)", "--mode", "positive")
+        failures += run("--exclude-name-regex", f"{CLOSING}|{LAST}")
         api.call("GET", api.prefix)  # the token and the project have lasted
         failures += run("--include-name-regex", CLOSING) + run("--include-name-regex", LAST)
         print(*(line for line in server.err.splitlines() if '"level":"INFO"' not in line), sep="\n")
