@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from syncline.cli import options
 from syncline.cli.terminal import Terminal
 from syncline.cli.usage_report import QUOTAS, add_months, describe_quotas, describe_suspension, table
 from syncline.service.core import Core
@@ -113,8 +114,4 @@ def _number(text: str) -> int | None:
 
 
 def _bytes(text: str) -> int | None:
-    if found := re.fullmatch(r"([0-9]{1,6})([KMGT])(?:I?B)?", text.upper()):
-        return int(found[1]) << 10 * ("KMGT".index(found[2]) + 1)
-    if not text.isdecimal() and text != "default":
-        raise ArgumentTypeError("write a size such as 500M or 10G, or `default`")
-    return _number(text)
+    return None if text == "default" else options.size(text)

@@ -5,7 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from syncline.cli import options
-from syncline.cli.long_work import add_server, begin_long_work, find_workspace
+from syncline.cli.long_work import begin_long_work
+from syncline.cli.place import add_server, find_workspace
 from syncline.cli.terminal import Terminal
 from syncline.client.archive.load import inspect, load
 from syncline.model.errors import SynclineError

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from urllib.parse import urlencode
 
 from syncline.cli import options
-from syncline.cli.long_work import find_workspace
+from syncline.cli.place import find_workspace
 from syncline.cli.terminal import Terminal
 from syncline.client import keychain
 from syncline.client.http import call

@@ -68,7 +68,7 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (SynclineError, OSError) as error:
         for line in (*getattr(error, "__notes__", ()), error):
-            terminal.say(f"syncline: {line}")
+            terminal.say(f"syncline: {_in_words(line)}")
     except sqlite3.Error as error:
         terminal.say(
             f"syncline: A database cannot be used: {error}. Check the disk. "
@@ -77,8 +77,23 @@ def main() -> int:
     return 1
 
 
+def _in_words(cause: object) -> str:
+    if isinstance(cause, OSError) and cause.filename:
+        return f"Cannot use {cause.filename}: {cause.strerror}."
+    return str(cause)
+
+
 def _parse(words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
-    parser = argparse.ArgumentParser(prog="syncline", description="Keeps text and its translations in sync.")
+    parser = argparse.ArgumentParser(
+        prog="syncline",
+        description="Keeps text and its translations in sync.",
+        epilog="`syncline --version` names the release.",
+    )
+    if words == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"syncline {version('syncline')}")
+        parser.exit()
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, purpose in _COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose)

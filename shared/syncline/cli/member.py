@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from urllib.parse import quote
 
 from syncline.cli import options
-from syncline.cli.long_work import add_server, find_workspace
+from syncline.cli.place import add_server, find_workspace
 from syncline.cli.terminal import Terminal
 from syncline.model.errors import SynclineError
 from syncline.wire.accounts import JOIN_LINK, Invitation, MemberEdit, MemberInfo

@@ -1,7 +1,8 @@
-"""Which project and stream a command is about: --url, or else the folder or recipe around here."""
+"""Which workspace, project and stream a command is about: an option, or the folder or recipe around here."""
 
 import os
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from syncline.cli.terminal import Terminal
 from syncline.client.api import Api
 from syncline.client.folder.state import read_link, state_path
 from syncline.client.recipe import RECIPE_FILE
+from syncline.client.tokens import find_token
+from syncline.client.workspace import Workspace
 from syncline.model.errors import SynclineError
 from syncline.wire.project import ProjectUrl
 
@@ -48,3 +51,19 @@ def find_place(arguments: Namespace, terminal: Terminal, start: Path | None = No
 
     recipe = Recipe(root)
     return Place(Api(recipe.url, terminal.say), resolve_stream(chosen, recipe.stream, os.environ, root), root)
+
+
+def add_server(parser: ArgumentParser) -> None:
+    parser.add_argument("--server", metavar="URL", help="default: that of this folder or recipe")
+
+
+def find_workspace(arguments: Namespace, terminal: Terminal) -> Workspace:
+    if arguments.server:
+        return Workspace.at(arguments.server, terminal.say)
+    try:
+        api = find_place(Namespace(url=None), terminal).api
+    except SynclineError as error:
+        raise SynclineError("No synced folder or recipe here names a server. Add --server URL.") from error
+    # A login comes before a token that is only for this project.
+    server = api.url.server
+    return Workspace.at(server, terminal.say, find_token(server, replace(api.url, id="")) or api.token)

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import asdict, fields
 
 from syncline.cli import options
-from syncline.cli.long_work import add_server, begin_long_work, find_workspace
-from syncline.cli.place import add_place, find_place
+from syncline.cli.long_work import begin_long_work
+from syncline.cli.place import add_place, add_server, find_place, find_workspace
 from syncline.cli.terminal import Terminal
 from syncline.client.api import Api
 from syncline.model.errors import SynclineError

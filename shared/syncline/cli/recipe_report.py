@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # a command imports only what it uses
     from syncline.client.recipe.push import PushReport
     from syncline.client.recipe.status import RecipeStatus
     from syncline.model.coverage import Coverage
+from syncline.model.wording import counted
 
 _NAMED = 5
 
@@ -43,9 +44,9 @@ def push_lines(report: PushReport) -> Iterator[str]:
     translations = sum(len(keys) for item in report.items for keys in item.translations.values())
     if report.items or report.removed_items or report.context_changed:
         counts = [
-            f"{blocks} strings",
-            f"{translations} translations",
-            *[f"{removed} removals"] * bool(removed),
+            counted(blocks, "string"),
+            counted(translations, "translation"),
+            *[counted(removed, "removal")] * bool(removed),
         ]
         counts += ["the context"] * report.context_changed + [f"{report.conflict_count} in conflict"] * bool(
             report.conflicts
@@ -60,7 +61,8 @@ def pull_lines(report: PullReport, *, dry_run: bool) -> Iterator[str]:
     yield from report.divergences
     for file in report.files:
         if file.is_changed:
-            yield f"{'Would write' if dry_run else 'Wrote'} {file.path}: {len(file.written)} translations"
+            written = counted(len(file.written), "translation")
+            yield f"{'Would write' if dry_run else 'Wrote'} {file.path}: {written}"
             yield from flag_lines(file.flagged)
         if file.kept:
             yield f"{file.path}: kept your edits, which are not pushed yet: {_some(file.kept)}"

@@ -73,7 +73,7 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
                 terminal.result("Open the editor (the link signs you in as the owner once, within a day):")
                 terminal.result(f"  {setup.editor_link(url.server, project)}")
             else:
-                terminal.result(f"The editor is not installed: it needs Node 20+. See {url.server}{APP}")
+                terminal.result(f"The editor is not installed: it needs Node 20.19+. See {url.server}{APP}")
             terminal.result("To sync a second folder, run this (the code works once, for a day):")
             terminal.result(f"  {shlex.join(join)}")
             if not (is_open or settings.url):

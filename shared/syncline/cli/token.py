@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from syncline.cli import options
-from syncline.cli.long_work import add_server, find_workspace
+from syncline.cli.place import add_server, find_workspace
 from syncline.cli.terminal import Terminal
 from syncline.client.http import call
 from syncline.wire.accounts import NewToken, Revocation, TokenInfo

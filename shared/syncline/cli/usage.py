@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from syncline.cli import options
-from syncline.cli.long_work import add_server, find_workspace
+from syncline.cli.place import add_server, find_workspace
 from syncline.cli.terminal import Terminal
 from syncline.cli.usage_report import add_months, describe_quotas, describe_suspension, table
 from syncline.wire.usage import Usage

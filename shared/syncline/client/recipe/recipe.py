@@ -68,6 +68,8 @@ class Recipe:
     @property
     def url(self) -> ProjectUrl:
         setting = self.document["server"]["url"]
+        if not setting.text():
+            raise SynclineError(f"{RECIPE_FILE} names no project yet. Run: syncline init --server URL")
         try:
             return ProjectUrl.parse(setting.text())
         except SynclineError as error:

@@ -48,7 +48,10 @@ def start(branch: Branch, request: TranslateRequest) -> Progress:
     records, provider = records_of(core, caller.project.id), provider_for(core, pseudo=request.pseudo)
     with branch.read() as content:
         if unknown := next((name for name in items if not content.has(item_key(name))), None):
-            raise Refusal(Code.NOT_FOUND, f"The stream has no item named {unknown}. Push it first.")
+            raise Refusal(
+                Code.NOT_FOUND,
+                f"The stream has no item named {unknown}. Name a source file, and push it first.",
+            )
         estimate = _estimate(
             content,
             items or content.item_names(),
