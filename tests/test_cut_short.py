@@ -70,3 +70,32 @@ def test_an_edit_of_the_file_that_took_a_name_leaves_the_one_that_gave_it_up(pai
     files = b.sync()
     assert files["moved.md"] == b"one\n"
     assert b"another note\nedited\n" in files.values()
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "restored", "mine"),
+    [
+        (b"two\n", b"one\n", b"two\nmine\n"),
+        (b"two\n", b"more\n\none\n", b"two\nmine\n"),
+        (b"two\n", b"one\n", None),
+        (None, b"one\n", b"another note\n"),
+    ],
+)
+def test_text_that_was_restored_survives_a_change_made_without_it(
+    pair, monkeypatch, meanwhile, restored, mine
+):
+    a, b = pair
+
+    def save(device, content):
+        write(device.root, {"d/log.md": content}) if content else (device.root / "d/log.md").unlink()
+
+    save(a, meanwhile)
+    a.sync()
+    stop_before_the_flush(b, monkeypatch)
+    save(a, restored)
+    a.sync()
+    save(b, mine)
+    b.restart()
+    files = b.sync()
+    assert files.pop("d/log.md") == restored
+    assert list(files.values()) == [mine] * bool(mine)

@@ -178,6 +178,20 @@ def test_a_listing_that_an_ack_overtook_takes_nothing_back(home, pair):
     assert home.files() == before
 
 
+def test_an_edit_of_an_unacknowledged_push_does_not_replace_a_restored_file(home, pair):
+    a, b = pair
+    original = a.files["note.md"]
+    a.files["note.md"] = b"newer\n"
+    a.sync()
+    b.receive("content_push")
+    a.files["note.md"] = original
+    a.sync()
+    b.files["note.md"] = b"newer\nand edited\n"
+    b.sync()
+    assert home.files()["note.md"] == original
+    assert b"newer\nand edited\n" in home.files().values()
+
+
 def test_a_listing_that_is_handled_late_changes_nothing(home, pair):
     a, _ = pair
     earlier = int(time.time() * 1000) - 5

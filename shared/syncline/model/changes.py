@@ -26,7 +26,7 @@ class Change(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     base_version: Version = 0
     mtime: Milliseconds = 0
     moved_from: str | None = None  # for a rename: the path that held `base`
-    unsure: bool = False  # a sync was cut short here, so the edit may have been made on a later version
+    unsure: bool = False  # a sync was cut short here, so the change may have been made on a later version
 
 
 class FileState(Struct, frozen=True, omit_defaults=True, gc=False):

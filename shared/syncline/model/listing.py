@@ -11,6 +11,8 @@ from enum import Enum, auto
 from msgspec import Struct
 from msgspec.structs import replace
 
+from syncline.model.changes import Change
+
 _REMEMBERED = 16
 
 
@@ -29,9 +31,9 @@ class Held(Struct, frozen=True, omit_defaults=True):
     pending: str | None = None  # announced and not yet stored
     was_cut_short: bool = False  # an upload may have been committed without `base` following it
 
-    @property
-    def is_unsure(self) -> bool:
-        return self.was_cut_short or bool(self.offered)
+    def change_to(self, hash: str | None, at: int) -> Change:
+        is_unsure = self.was_cut_short or bool(self.offered)
+        return Change(self.path, hash, self.base, self.version, at, unsure=is_unsure)
 
     def agreed(self, hash: str | None, version: int, at: int, *, announced: bool) -> "Held":
         """Both sides are known to hold `hash`."""

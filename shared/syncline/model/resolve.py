@@ -11,7 +11,9 @@ keeps it and the file becomes a conflict copy.
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -22,6 +24,7 @@ from syncline.model.merge import merge
 from syncline.model.paths import ancestors, conflict_names
 
 _REMEMBERED_DEPARTURES = 8
+_CHECKED_VERSIONS = 32
 
 
 class Files(Protocol):
@@ -33,6 +36,9 @@ class Files(Protocol):
 
     def read(self, hash: str, version: int = 0) -> bytes | None:
         """Content that is live, came with the batch, or was recorded by the commit `version`."""
+
+    def past(self, path: str, since: int) -> Iterator[FileState]:
+        """What the path has held, newest first, back to the commit `since`."""
 
     def landed(self, path: str, version: int) -> str:
         """Where an edit that was sent for `path` went in the commit `version`."""
@@ -77,7 +83,7 @@ class _Resolver:
 
     def delete(self, change: Change) -> None:
         current = self._hash_at(change.path)
-        if current and current == change.base:
+        if current and current == change.base and not self._drops_restored_text(change, None):
             self._write(change.path, None)
         elif current:
             self.result.outcomes.append(Outcome(change.path, "kept"))
@@ -113,6 +119,9 @@ class _Resolver:
 
     def _merge_into(self, target: str, change: Change, hash: str, base: str | None) -> None:
         current = self._state(target)
+        if self._drops_restored_text(change, hash):
+            self._keep_both(target, change, hash)
+            return
         if current is None or current.hash in (None, base, hash):
             landed = self._place(target, hash, change.mtime)
             if landed != change.path:
@@ -126,12 +135,35 @@ class _Resolver:
             else merge(target, old, ours, theirs, unsure=change.unsure)
         )
         if merged is None or not self._files.fits(merged):
-            outcome = Outcome(change.path, "conflict", self._copy(target, hash, change.mtime))
-        else:
-            self.result.merged[merged_hash := content_hash(merged)] = merged
-            self._place(target, merged_hash, max(change.mtime, current.mtime))
-            outcome = Outcome(change.path, "merged", target)
-        self.result.outcomes.append(outcome)
+            self._keep_both(target, change, hash)
+            return
+        self.result.merged[merged_hash := content_hash(merged)] = merged
+        self._place(target, merged_hash, max(change.mtime, current.mtime))
+        self.result.outcomes.append(Outcome(change.path, "merged", target))
+
+    def _keep_both(self, target: str, change: Change, hash: str) -> None:
+        self.result.outcomes.append(Outcome(change.path, "conflict", self._copy(target, hash, change.mtime)))
+
+    def _drops_restored_text(self, change: Change, hash: str | None) -> bool:
+        """Whether an unsure change lacks a line of its base that left the file and has come back.
+
+        Its author may have worked on a version without that line, and then has not removed it.
+        """
+        if not (change.unsure and change.base):
+            return False
+        current = self._hash_at(change.path)
+        past = list(islice(self._files.past(change.path, change.base_version), _CHECKED_VERSIONS + 1))
+        if not (between := [state for state in past if state.hash not in (change.base, current)]):
+            return False
+        dropped = self._lines(change.base, change.base_version) - self._lines(hash)
+        if not (dropped := dropped and dropped & self._lines(current)):
+            return False
+        return len(past) > _CHECKED_VERSIONS or any(
+            dropped - self._lines(state.hash, state.version) for state in between
+        )
+
+    def _lines(self, hash: str | None, version: int = 0) -> set[bytes]:
+        return set((self._read(hash, version) or b"").splitlines())
 
     def _follow(self, path: str, since: int) -> tuple[str, bool]:
         """Where the file that was at `path` in the commit `since` went, and whether it is still there."""

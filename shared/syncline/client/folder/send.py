@@ -102,11 +102,11 @@ class Sender:
                 if content is None or (file.hash != change.hash and file.hash in (EMPTY_HASH, change.base)):
                     stale.append(change.path)
                     continue
-                is_unsure = (change.path, change.base) in self._unsure and not change.moved_from
-                change = replace(change, hash=file.hash, mtime=file.mtime, unsure=is_unsure)
+                change = replace(change, hash=file.hash, mtime=file.mtime)
                 contents[file.hash] = content
                 size += len(content)
-            taken.append(change)
+            is_unsure = (change.path, change.base) in self._unsure and not change.moved_from
+            taken.append(replace(change, unsure=True) if is_unsure else change)
         if stale:
             self._replica.scan(stale)
         return taken, across_cores(Codec.seal, list(contents.values()))

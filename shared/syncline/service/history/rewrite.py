@@ -1,6 +1,6 @@
 """Writes files at the head by the live door's rules, so that clashes and late edits fare as they do there."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -30,6 +30,9 @@ class _Head(NamedTuple):
 
     def read(self, hash: str, version: int = 0) -> bytes | None:
         return None
+
+    def past(self, path: str, since: int) -> Iterator[FileState]:
+        return iter(())
 
     def landed(self, path: str, version: int) -> str:
         return path

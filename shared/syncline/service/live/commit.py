@@ -1,5 +1,6 @@
 """Commits a batch of file changes. Both protocol versions end here."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from syncline.service.core import Core
 from syncline.service.live.files import entry_of, file_count, files_among, key_of, live_blob, state_of
 from syncline.service.live.intake import Intake
 from syncline.service.streams.state import require_writable
-from syncline.store.records import Blob, Expense, Origin, Payload
+from syncline.store.records import Blob, Entry, Expense, Origin, Payload
 from syncline.store.stream import Stream
 from syncline.store.tree import Tree
 
@@ -28,7 +29,7 @@ class Committed(NamedTuple):
 class _Recorded(NamedTuple):
     blobs: dict[str, Blob]
     redirected: dict[str, str]
-    keys: set[str]
+    entries: dict[str, Entry]
 
 
 def commit_changes(
@@ -100,9 +101,17 @@ class _Batch:
         blob = self._locate(hash, version)
         return self._stream.packs.read(blob) if blob else None
 
+    def past(self, path: str, since: int) -> Iterator[FileState]:
+        entry = self._tree.get(key_of(path))
+        while entry:
+            yield state_of(entry)
+            if entry.version <= since or not entry.previous:
+                return
+            entry = self._recorded_by(entry.previous).entries.get(entry.key)
+
     def landed(self, path: str, version: int) -> str:
         recorded = self._recorded_by(version)
-        return path if key_of(path) in recorded.keys else recorded.redirected.get(path, path)
+        return path if key_of(path) in recorded.entries else recorded.redirected.get(path, path)
 
     def fits(self, content: bytes) -> bool:
         return len(content) <= self._max_file_bytes
@@ -154,7 +163,7 @@ class _Batch:
             self._history[version] = _Recorded(
                 {blob.hash: blob for blob in (*blobs, *payload.inputs)},
                 {o.path: o.now_at for o in _outcomes(payload) if o.now_at and o.result != "conflict"},
-                {entry.key for entry in payload.entries},
+                {entry.key: entry for entry in payload.entries},
             )
         return self._history[version]
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from syncline.model.changes import Change, pair_renames
+from syncline.model.changes import pair_renames
 from syncline.model.errors import Code, Refusal
 from syncline.model.hashes import root_hash
 from syncline.model.listing import Held, Verdict, is_believable, judge
@@ -92,9 +92,7 @@ class Reconciliation:
         on_server = {entry.blob.hash for entry in self._server.values() if entry.blob}
         changes = pair_renames(
             [
-                Change(
-                    path, self._listed.get(path), self._held[path].base, self._held[path].version, self._at
-                )
+                self._held[path].change_to(self._listed.get(path), self._at)
                 for path in self._with(Verdict.EDIT, Verdict.DELETE)
                 if path not in self._listed or self._listed[path] in on_server
             ]

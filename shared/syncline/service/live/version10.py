@@ -3,7 +3,7 @@
 import base64
 import re
 
-from syncline.model.changes import Change, Outcome
+from syncline.model.changes import Outcome
 from syncline.model.errors import Code, Refusal
 from syncline.model.hashes import content_hash
 from syncline.service.accounts.grants import Caller
@@ -50,11 +50,7 @@ class Version10:
         announced = client.announced(request.hash) if client else []
         if client is None or not any(request.hash in (held.pending, held.base) for held in announced):
             raise Refusal(Code.NOT_FOUND, "No sync_request has announced this hash. Send one, then upload.")
-        changes = [
-            Change(held.path, request.hash, held.base, held.version, at, unsure=held.is_unsure)
-            for held in announced
-            if held.pending == request.hash
-        ]
+        changes = [held.change_to(request.hash, at) for held in announced if held.pending == request.hash]
         outcomes = client.commit(changes, intake)
         for refusal in (refusals := refusals_among(outcomes)):
             client.send(live.Error.of(refusal, request.message_id))
