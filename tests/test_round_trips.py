@@ -119,12 +119,17 @@ def test_a_recipe_as_an_editor_saves_it_means_the_same(how, tmp_path):
 
 
 WILDCARDS = {"*": "[^/]*", "**": ".*", "/**/": "/(.*/)?", "?": "[^/]", "[!a]": "[^a]", "{a,b*}": "(a|b[^/]*)"}
+NAMES = {"": "", "a*": "a[^/]*", "a/*b": "a/[^/]*b", "a/b*b": "a/b[^/]*b"}
 
 
-@given(st.lists(st.sampled_from(list(WILDCARDS)), max_size=3), st.text("ab/", max_size=8))
-def test_a_glob_matches_what_its_regular_expression_does(wildcards, path):
-    pieces = Glob("a".join(wildcards)).match(path)
-    assert bool(pieces) == bool(re.fullmatch("a".join(map(WILDCARDS.get, wildcards)), path))
+@given(
+    st.lists(st.sampled_from(list(WILDCARDS)), max_size=3),
+    st.sampled_from(list(NAMES)),
+    st.text("ab/", max_size=8),
+)
+def test_a_glob_matches_what_its_regular_expression_does(wildcards, name, path):
+    pieces = Glob("a".join(wildcards) + name).match(path)
+    assert bool(pieces) == bool(re.fullmatch("a".join(map(WILDCARDS.get, wildcards)) + NAMES[name], path))
     assert not pieces or "".join(pieces) == path
 
 

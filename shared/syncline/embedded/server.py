@@ -20,6 +20,7 @@ from syncline.embedded.gateway import Gateway
 from syncline.handlers.feed import FeedHandler
 from syncline.handlers.live import LiveHandler
 from syncline.handlers.rest import RestHandler
+from syncline.handlers.routes import sync  # noqa: F401 (it is slow to load, and no push should wait)
 from syncline.handlers.telemetry import report_fault, traced
 from syncline.handlers.worker import WorkerHandler
 from syncline.service.accounts.unclaimed import Unclaimed

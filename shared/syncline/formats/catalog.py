@@ -53,7 +53,7 @@ class Catalog(ABC):
         self.text = text
         self.locale = locale
         self.source = source or self
-        self.newline = "\r\n" if "\r\n" in text else "\n"
+        self.newline = "\r\n" if "\r" in text and "\r\n" in text else "\n"  # one character is found sooner
         self.units: dict[Place, Unit] = {}
         self.parse()
 

@@ -21,6 +21,7 @@ class _Number(Struct):
 
 _DECODER = json.JSONDecoder(parse_int=_Number, parse_float=_Number, parse_constant=_Number)
 _TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[{}\[\]]|[^\s,:{}\[\]"]+')
+_SURROGATE = re.compile(r"\\u[dD]")
 _ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]|(ud[89a-f])|.)", re.IGNORECASE)  # the group: a lone surrogate
 
 
@@ -34,7 +35,7 @@ class JsonCatalog(NestedCatalog):
             raise FormatError(1, TOO_DEEP) from error
         if not isinstance(self.data, dict | list):
             raise FormatError(1, "it must hold an object")
-        if "\\ud" in self.text or "\\uD" in self.text:
+        if "\\" in self.text and _SURROGATE.search(self.text):
             for half in (found for found in _ESCAPE.finditer(self.text) if found[1]):
                 raise FormatError.at(self.text, half.start(), "a \\u escape is half of a character")
         self.collect(self.data, (), "")
@@ -112,7 +113,8 @@ class JsonCatalog(NestedCatalog):
 
     @cached_property
     def _quote(self) -> Callable[[str], str]:
-        escapes = self._model.text.isascii() and re.search(r"\\u(?!00[0-7])", self._model.text)
+        text = self._model.text
+        escapes = text.isascii() and "\\" in text and re.search(r"\\u(?!00[0-7])", text)
         return json.encoder.encode_basestring_ascii if escapes else json.encoder.encode_basestring
 
     def _render(self, new: Data, indent: str) -> str:

@@ -38,7 +38,7 @@ class Resolver(APIGatewayHttpResolver):
         # Never gzip, which `kapi` offers and cannot read.
         takes_zstd = "zstd" in re.split(r"[\s,]+", self._header("accept-encoding"))
         if takes_zstd and reply["statusCode"] < 300 and len(reply["body"]) > _COMPRESS_FROM:
-            reply["body"] = base64.b64encode(zstandard.compress(reply["body"].encode())).decode()
+            reply["body"] = base64.b64encode(zstandard.compress(reply["body"].encode(), level=1)).decode()
             reply["headers"]["Content-Encoding"], reply["isBase64Encoded"] = "zstd", True
         return reply
 

@@ -112,6 +112,7 @@ class CommitReply:
     # No `new_cursor`: kapi would take it as its pull cursor, and skip what it has not pulled.
     push_id: str
     status: str = "queued"
+    next_upload_id: str = ""  # for the next part of the same work, if no other push comes between
 
 
 @dataclass

@@ -28,8 +28,8 @@ T = TypeVar("T")
 class Codec:
     """Makes and opens records. Use one per thread."""
 
-    def __init__(self) -> None:
-        self._compressor = zstandard.ZstdCompressor(level=3)
+    def __init__(self, level: int = 3) -> None:
+        self._compressor = zstandard.ZstdCompressor(level=level)
         self._decompressor = zstandard.ZstdDecompressor()
 
     def seal(self, content: bytes) -> bytes:

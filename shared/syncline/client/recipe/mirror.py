@@ -33,12 +33,16 @@ class Mirror(Struct):
             raise SynclineError(
                 f"The translations of {item} are damaged. Run: syncline pull --force"
             ) from error
-        if later:
-            for row in later:
-                held.by_key |= row.by_key
-            held = replace(later[-1], by_key=held.by_key)
-            rows[:] = [Raw(msgspec.json.encode(held))]
-        return held
+        for row in later:
+            held.by_key |= row.by_key
+        return replace(later[-1], by_key=held.by_key) if later else held
+
+    def join_rows(self) -> None:
+        """So that the copy does not grow with each pull."""
+        for item, by_language in self.rows.items():
+            for language, rows in by_language.items():
+                if len(rows) > 1:
+                    rows[:] = [Raw(msgspec.json.encode(self.of(item, language)))]
 
     def digest_of(self, item: str) -> str:
         return content_hash(msgspec.json.encode(self.rows.get(item)))[:32]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache, partial, reduce
 
 _WILDCARD = re.compile(r"(\*\*/|\*\*|\*|\?|\[[^\]/]+\]|\{[^{},]*,[^{}]*\})")
+_ONE_STAR_NAME = re.compile(r"((?:.*/)?)([^/*?\[\]{}]*)\*([^/*?\[\]{}]*)")
 _NAMES = re.compile(r"\{path\}|\{filename\}")
 
 # Where in a path a part of a pattern can end, and the latest place from which it gets there.
@@ -22,15 +23,21 @@ class Glob:
         self.wildcards = pieces[1::2]
         self.folder = posixpath.dirname(pieces[0])  # all that matches is under it
         self._steps, self._ends = _steps(pattern), (pieces[0], pieces[-1])
+        # Most patterns end in a name with one star. Their folders are then matched once for all files.
+        simple = None if re.search(r"[^/]\*\*", pattern) else _ONE_STAR_NAME.fullmatch(pattern)
+        self._by_name = simple and (cache(Glob(simple[1]).match), simple[2], simple[3])
 
     def match(self, path: str) -> list[str] | None:
         """The path, cut into what is fixed and what each wildcard took, by turns."""
         if not (path.startswith(self._ends[0]) and path.endswith(self._ends[1])):  # most paths, quickly
             return None
-        if self.wildcards == ["*"]:  # the commonest pattern leaves no choice
-            middle = path[len(self._ends[0]) : len(path) - len(self._ends[1])]
-            fits = "/" not in middle and len(path) >= len(self.pattern) - 1
-            return [self._ends[0], middle, self._ends[1]] if fits else None
+        if self._by_name:
+            match_folder, before, after = self._by_name
+            cut = path.rfind("/") + 1
+            start, end = cut + len(before), len(path) - len(after)
+            if start > end or not path.startswith(before, cut) or not (folder := match_folder(path[:cut])):
+                return None
+            return [*folder[:-1], folder[-1] + before, path[start:end], after]
         reaches = [{0: 0}]
         for step in self._steps:
             reaches.append(step(path, {at: at for at in reaches[-1]}))

@@ -59,14 +59,15 @@ def pull(session: Session, *, dry_run: bool, afresh: bool) -> tuple[PullReport, 
     settled = Findings(session.cache, "settled", str)  # the server's translations that a document agrees with
 
     def plan(document: Document) -> list[Rewrite]:
-        if not afresh and settled.get(document) == mirror.digest_of(document.name):
+        held = mirror.digest_of(document.name)
+        if not afresh and settled.get(document) == held:
             return []
         contents = document.read()
         rewrites = plan_rewrites(document, document.parse(mirror, contents), mirror)
         if not any(it.report.has_trouble for it in rewrites):
             # It is known by its new content, so this says nothing of a file that does not get written.
             contents.targets |= {it.language: it.new for it in rewrites}
-            settled.put(document, contents, mirror.digest_of(document.name), is_as_found=not rewrites)
+            settled.put(document, contents, held, is_as_found=not rewrites)
         return rewrites
 
     rewrites = [rewrite for planned in checkout.each(plan) for rewrite in planned]

@@ -2,11 +2,14 @@
 
 import random
 import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import msgspec
+import zstandard
 from msgspec import Struct
 
-from syncline.client.recipe.chunking import fill_chunks
+from syncline.client.recipe.chunking import Piece, fill_chunks, in_parts
 from syncline.client.recipe.flags import Flag, flags
 from syncline.client.recipe.git import head_commit
 from syncline.client.recipe.governance import declared_context
@@ -18,8 +21,10 @@ from syncline.model.context import ContextEntry
 from syncline.model.errors import Code, Refusal, SynclineError
 from syncline.model.hashes import content_hash
 from syncline.wire import blocks as wire
+from syncline.wire.sync_pb2 import SyncChunk
 
 _RACES = 30
+_UPLOADS = 2  # at a time
 _INGESTION_SECONDS = 900
 
 
@@ -61,15 +66,12 @@ def push(session: Session, *, dry_run: bool, force: bool, with_voices: bool) -> 
             report.status = "unchanged"
         elif not dry_run:
             try:
-                push_id = _send(session, offer, contexts, git)
+                _deliver(session, offer, contexts, git, report)
             except Refusal as refusal:
                 if refusal.code is not Code.STALE_DIFF:
                     raise
                 time.sleep(random.uniform(0, 0.1 * race))  # another push came between
                 continue
-            landed = _wait(session, push_id)
-            report.status, report.push_id = "pushed", push_id
-            report.conflicts, report.conflict_count = landed.conflicts, landed.conflict_count
         for name in report.differing_pages:
             session.say(f"{name} differs from the synced folder's page, and was not pushed. Edit it there.")
         return report
@@ -122,25 +124,52 @@ def _flagged(item: ItemOffer, report: ItemReport) -> list[Flag]:
     return flagged
 
 
-def _send(session: Session, offer: Offer, contexts: list[ContextEntry], git: GitCommit | None) -> str:
+def _deliver(
+    session: Session, offer: Offer, contexts: list[ContextEntry], git: GitCommit | None, report: PushReport
+) -> None:
     offer.mark_uncommitted(session.recipe.root)
-    upload_id, chunks = offer.reply.upload_id, []
-    for index, (body, count) in enumerate(fill_chunks(offer.items.values())):
-        session.request("PUT", f"push/chunks/{upload_id}/{index}", body, dict[str, str])
-        chunks.append(wire.ChunkRef(index, content_hash(body), len(body), record_count=count))
-    request = wire.CommitRequest(upload_id, chunks, [], complete=True, removed_items=offer.removed, git=git)
+    request = wire.CommitRequest(offer.reply.upload_id, complete=True, removed_items=offer.removed, git=git)
     request.contexts = contexts if offer.reply.context_changed else None
-    request.items = [
-        wire.ItemMeta(name, item.document.format, item.document.rule.collection)
-        for name, item in offer.items.items()
-        if item.blocks is not None
-    ]
-    for name, item in offer.items.items():
-        for language in item.translations:
-            request.target_hashes.setdefault(name, {})[language] = item.target_hash(language)
-            if (unpaired := item.strings.unpaired.get(language)) is not None:
-                request.unpaired.setdefault(name, {})[language] = unpaired
-    return session.request("POST", "push/commit", request, wire.CommitReply).push_id
+    parts = in_parts(list(offer.items.values()), may_rename=bool(offer.removed))
+    for number, part in enumerate(parts, 1):
+        if len(parts) > 1:
+            session.say(f"This is too much for one push. Sending part {number} of {len(parts)}.")
+        accepted = _send(session, request, part)
+        landed = _wait(session, accepted.push_id)
+        report.status, report.push_id = "pushed", accepted.push_id
+        report.conflicts += landed.conflicts
+        report.conflict_count += landed.conflict_count
+        request = wire.CommitRequest(accepted.next_upload_id, complete=True, git=git)
+
+
+def _send(session: Session, request: wire.CommitRequest, part: list[Piece]) -> wire.CommitReply:
+    request.chunks, request.items = _upload(session, request.upload_id, fill_chunks(part)), []
+    for item, language in part:
+        name = item.document.name
+        if language is None:
+            request.items.append(wire.ItemMeta(name, item.document.format, item.document.rule.collection))
+            continue
+        request.target_hashes.setdefault(name, {})[language] = item.target_hash(language)
+        if (unpaired := item.strings.unpaired.get(language)) is not None:
+            request.unpaired.setdefault(name, {})[language] = unpaired
+    return session.request("POST", "push/commit", request, wire.CommitReply)
+
+
+def _upload(session: Session, upload_id: str, chunks: Iterator[SyncChunk]) -> list[wire.ChunkRef]:
+    """Each chunk is packed and sent while the next is filled."""
+
+    def put(index: int, chunk: SyncChunk) -> wire.ChunkRef:
+        body = zstandard.compress(chunk.SerializeToString(), level=1)
+        session.request("PUT", f"push/chunks/{upload_id}/{index}", body, dict[str, str])
+        return wire.ChunkRef(index, content_hash(body), len(body), record_count=chunk.record_count)
+
+    with ThreadPoolExecutor(_UPLOADS) as pool:
+        sent: list[Future[wire.ChunkRef]] = []
+        for index, chunk in enumerate(chunks):
+            if index >= _UPLOADS:
+                sent[index - _UPLOADS].result()
+            sent.append(pool.submit(put, index, chunk))
+        return [it.result() for it in sent]
 
 
 def _wait(session: Session, push_id: str) -> wire.PushStatus:

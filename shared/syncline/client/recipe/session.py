@@ -83,5 +83,6 @@ class Session:
                 continue
             mirror.absorb(page)
             if not page.has_more:
+                mirror.join_rows()
                 self._mirror = mirror
                 return mirror

@@ -1,6 +1,6 @@
 """A stream's items, translations and context, as keys of the store."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 import msgspec
@@ -90,18 +90,16 @@ class Content:
         """Read many keys at one request per pack."""
         self.preload_entries(map(self.tree.get, keys))
 
-    def preloading(
-        self, names: list[str], locales: list[str], sources_since: int | None = None
-    ) -> Iterator[str]:
-        """The names, each once its item, these translations and any newer live source are loaded."""
+    def preloading(self, names: list[str], locales: list[str]) -> Iterator[str]:
+        """The names, each once its item and these translations are loaded."""
+        return self.preloading_keys(
+            names, lambda name: [item_key(name), *(target_key(name, it) for it in locales)]
+        )
+
+    def preloading_keys(self, names: list[str], keys_of: Callable[[str], list[str]]) -> Iterator[str]:
         for at in range(0, len(names), _PRELOAD_ITEMS):
             some = names[at : at + _PRELOAD_ITEMS]
-            self.preload(
-                [*map(item_key, some), *(target_key(name, locale) for name in some for locale in locales)]
-            )
-            if sources_since is not None:
-                pages = (self.tree.get(page_key(name)) for name in some)
-                self.preload_entries(page for page in pages if page and page.version > sources_since)
+            self.preload(key for name in some for key in keys_of(name))
             yield from some
 
     def preload_entries(self, entries: Iterable[Entry | None]) -> None:
@@ -112,8 +110,11 @@ class Content:
 
     def data_of(self, entry: Entry | None) -> bytes | None:
         """The entry may be from any commit of the project."""
-        self.preload_entries([entry])
-        return self._loaded[entry.blob.hash] if entry and entry.blob else None
+        if not (entry and entry.blob):
+            return None
+        if entry.blob.hash not in self._loaded:
+            self.preload_entries([entry])
+        return self._loaded[entry.blob.hash]
 
     def record_of(self, entry: Entry | None, kind: type[T]) -> T | None:
         data = self.data_of(entry)
@@ -150,7 +151,7 @@ class Content:
         self._writes[entry.key] = data, entry
 
     def payload(self, answer: str = "") -> Payload:
-        codec = Codec()
+        codec = Codec(level=1)  # on these records it is as small as the default, in half the time
         hashed = {
             key: (content_hash(data), data) for key, (data, _) in self._writes.items() if data is not None
         }

@@ -17,7 +17,7 @@ from syncline.service.blocks import cursors
 from syncline.service.blocks.content import Content, subject_of
 from syncline.service.blocks.cursors import Place
 from syncline.service.blocks.memo import Memo
-from syncline.service.blocks.rows import block_rows, change_rows, media_row
+from syncline.service.blocks.rows import Changes, block_rows, media_row
 from syncline.service.live.files import files_among
 from syncline.store.records import Entry
 from syncline.wire.packs import in_groups
@@ -117,11 +117,10 @@ def _parts(
     content: Content, places: list[Place], start: Place, locales: list[str], since: int, query: PullQuery
 ) -> Iterator[tuple[Place, list[bytes]]]:
     is_whole = query.changes_since is None
-    names = content.preloading(
-        [place.item for place in places], locales, sources_since=None if is_whole else since
-    )
+    changes, listed = Changes(content, locales, since, query.pages), [place.item for place in places]
+    names = content.preloading(listed, locales) if is_whole else content.preloading_keys(listed, changes.keys)
     for place, name in zip(places, names, strict=True):
-        rows = block_rows(content, name, locales) if is_whole else change_rows(content, name, locales, since)
+        rows = block_rows(content, name, locales) if is_whole else changes.rows(name)
         for number, part in enumerate(in_groups(rows, _PART_BYTES)):
             if number == cursors.MAX_PARTS:
                 raise Refusal(

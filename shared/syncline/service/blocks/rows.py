@@ -3,7 +3,7 @@
 import mimetypes
 import posixpath
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Raw, Struct
@@ -37,22 +37,44 @@ def block_rows(content: Content, name: str, locales: list[str], part: slice = sl
         yield msgspec.json.encode(_block(name, block) | ({"targets": targets} if targets else {}))
 
 
-def change_rows(content: Content, name: str, locales: list[str], since: int) -> Iterator[bytes]:
+class Changes(NamedTuple):
     """Only what changed after the commit `since`."""
-    if (entry := content.tree.get(item_key(name))) and entry.version > since:
-        item = content.read(item_key(name), _Outline) or _Outline()
-        removed = {block.key for block in item.retired}
-        if removed or item.format == MARKDOWN:
-            live = {block.key for block in content.item(name).blocks}
-            # A page's keys are digests of text. A client that has moved on needs today's too, or it would
-            # take an untranslated paragraph of this version for a translation.
-            removed = removed | live if item.format == MARKDOWN else removed - live
-        entry = None if content.is_pushed(name) else content.tree.get(page_key(name))
-        page = (content.data_of(entry) or b"") if entry else None
-        yield msgspec.json.encode(ItemChange(name, removed=tuple(sorted(removed)), page=page))
-    for locale in locales:
-        if (entry := content.tree.get(target_key(name, locale))) and entry.version > since:
-            yield from map(msgspec.json.encode, _translation_rows(content, name, locale, entry, since))
+
+    content: Content
+    locales: list[str]
+    since: int
+    with_pages: bool
+
+    def keys(self, name: str) -> list[str]:
+        """Those that its rows are made from."""
+        tree = self.content.tree
+        keys = [target_key(name, locale) for locale in self.locales]
+        # An item's first version has lost nothing.
+        if (item := tree.get(item_key(name))) and (item.previous or self.with_pages):
+            keys += [item.key, page_key(name)]
+        return [key for key in keys if (entry := tree.get(key)) and entry.version > self.since]
+
+    def rows(self, name: str) -> Iterator[bytes]:
+        if item_key(name) in self.keys(name):
+            yield msgspec.json.encode(_source_row(self.content, name))
+        for locale in self.locales:
+            if (entry := self.content.tree.get(target_key(name, locale))) and entry.version > self.since:
+                yield from map(
+                    msgspec.json.encode, _translation_rows(self.content, name, locale, entry, self.since)
+                )
+
+
+def _source_row(content: Content, name: str) -> ItemChange:
+    item = content.read(item_key(name), _Outline) or _Outline()
+    removed = {block.key for block in item.retired}
+    if removed or item.format == MARKDOWN:
+        live = {block.key for block in content.item(name).blocks}
+        # A page's keys are digests of text. A client that has moved on needs today's too, or it would
+        # take an untranslated paragraph of this version for a translation.
+        removed = removed | live if item.format == MARKDOWN else removed - live
+    entry = None if content.is_pushed(name) else content.tree.get(page_key(name))
+    page = (content.data_of(entry) or b"") if entry else None
+    return ItemChange(name, removed=tuple(sorted(removed)), page=page)
 
 
 def _translation_rows(
