@@ -77,6 +77,10 @@ class Catalog(ABC):
     def start_of(self, place: Place) -> int:
         return self.units[place].start
 
+    def unfit(self, values: dict[Place, Value]) -> list[Place]:
+        """Those that this file cannot hold."""
+        return [place for place, value in values.items() if not self.can_hold(place, value)]
+
     def can_hold(self, place: Place, value: Value) -> bool:
         return True
 

@@ -111,7 +111,7 @@ class KeyedTarget:
         keys = self._source.places_of(values)
         wanted = {place: values[key] for place, key in keys.items()}
         start = self._catalog or self._parse(self._source.catalog.blank(self._locale, wanted))
-        for place in [place for place, value in wanted.items() if not start.can_hold(place, value)]:
+        for place in start.unfit(wanted):
             del wanted[place]
         while True:
             catalog, wrong = self._attempt(start, wanted)

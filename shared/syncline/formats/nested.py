@@ -82,14 +82,16 @@ class NestedCatalog(Catalog):
     def start_of(self, place: Place) -> int:
         return self.node_at(place).start
 
-    def can_hold(self, place: Place, value: Value) -> bool:
+    def unfit(self, values: dict[Place, Value]) -> list[Place]:
         """A plural form cannot take the name of a group."""
-        if place in self.source.units:
-            return True
+        strings = self.source.units
+        return [place for place in values if place not in strings and self._is_group(place)]
+
+    def _is_group(self, place: Place) -> bool:
         group = self.source.data
         for key in place[:-1]:
             group = group[key]
-        return not _members(_members(group).get(place[-1]))
+        return bool(_members(_members(group).get(place[-1])))
 
     def edited(self, values: dict[Place, Value]) -> str:
         wanted: _Wanted = {}

@@ -8,6 +8,9 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+# A second write this soon after the first may leave the file's times as they were.
+RACY_NANOSECONDS = 2 * 10**9
+
 _libc = ctypes.CDLL(None, use_errno=True) if sys.platform == "linux" else None
 _AT_CWD, _NO_REPLACE, _EXCHANGE = -100, 1, 2
 _FLUSH_SINGLY_UP_TO = 32

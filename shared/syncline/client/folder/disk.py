@@ -16,9 +16,8 @@ from syncline.client.folder.rules import STATE_FOLDER
 from syncline.model.changes import LATEST_TIME
 from syncline.model.hashes import content_hash
 from syncline.model.paths import ancestors, normal
+from syncline.system.files import RACY_NANOSECONDS
 
-# A second write this soon after the first may leave the file's times as they were.
-_RACY_NANOSECONDS = 2 * 10**9
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
 _READ_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 
@@ -38,7 +37,7 @@ def is_plain_folder(status: os.stat_result) -> bool:
 
 
 def local_file(hash: str, status: os.stat_result) -> LocalFile:
-    is_racy = abs(time.time_ns() - status.st_mtime_ns) < _RACY_NANOSECONDS
+    is_racy = abs(time.time_ns() - status.st_mtime_ns) < RACY_NANOSECONDS
     mtime = min(max(status.st_mtime_ns // 10**6, 0), LATEST_TIME)
     return LocalFile(hash, mtime, None if is_racy else stamp_of(status))
 

@@ -6,6 +6,7 @@ It is only a cache: losing it changes no result.
 import os
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -33,7 +34,7 @@ class Cache:
 
     def load(self, empty: Mirror) -> Mirror:
         """The copy that was saved, if it is of the same things as `empty`."""
-        mirror: Mirror | None = _read(self._path, Mirror)
+        mirror: Mirror | None = _read(self._path, msgspec.json, Mirror)
         if mirror is None or (mirror.languages, mirror.with_pages) != (empty.languages, empty.with_pages):
             return empty
         self._saved = mirror, mirror.cursor
@@ -41,7 +42,7 @@ class Cache:
 
     def save(self, mirror: Mirror) -> None:
         if not (self._saved and self._saved[0] is mirror and self._saved[1] == mirror.cursor):
-            _write(self._path, mirror)
+            _write(self._path, msgspec.json, mirror)
 
 
 class _Finding(Struct, Generic[T], array_like=True, gc=False):
@@ -56,7 +57,8 @@ class Findings(Generic[T]):
 
     def __init__(self, cache: Cache, command: str, kind: type[T]) -> None:
         self._path = cache.folder / command
-        self._known: dict[str, _Finding[T]] = _read(self._path, dict[str, _Finding[kind]]) or {}  # type: ignore[valid-type]
+        by_name = dict[str, _Finding[kind]]  # type: ignore[valid-type]
+        self._known: dict[str, _Finding[T]] = _read(self._path, msgspec.msgpack, by_name) or {}
         self._is_changed = False
 
     def get(self, document: Document) -> T | None:
@@ -82,7 +84,7 @@ class Findings(Generic[T]):
             known = self._known
             if len(known) > len(documents):
                 known = {it.name: known[it.name] for it in documents if it.name in known}
-            _write(self._path, known)
+            _write(self._path, msgspec.msgpack, known)
 
 
 def _settings(document: Document) -> str:
@@ -106,19 +108,19 @@ def _fingerprint(contents: Contents) -> str:
     return content_hash(msgspec.msgpack.encode(contents))[:32]
 
 
-def _read(path: Path, kind: Any) -> Any:
+def _read(path: Path, codec: ModuleType, kind: Any) -> Any:
     with suppress(OSError, msgspec.DecodeError, UnicodeError):
-        installed_at, record = msgspec.json.decode(path.read_bytes(), type=tuple[int, kind])
+        installed_at, record = codec.decode(path.read_bytes(), type=tuple[int, kind])
         if installed_at == _installed_at():
             return record
     return None
 
 
-def _write(path: Path, record: object) -> None:
-    with suppress(OSError):
+def _write(path: Path, codec: ModuleType, record: object) -> None:
+    with suppress(OSError, OverflowError):  # a file's time can be any number
         if not (ignore := path.with_name(".gitignore")).exists():
             write_whole(ignore, b"*\n", durable=False)
-        write_whole(path, msgspec.json.encode((_installed_at(), record)), durable=False)
+        write_whole(path, codec.encode((_installed_at(), record)), durable=False)
 
 
 def _installed_at() -> int:

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from syncline.client.recipe import RECIPE_FILE
 from syncline.client.recipe.documents import Document, Faults
 from syncline.client.recipe.files import File, Root
 from syncline.client.recipe.patterns import android_qualifier, target_path
 from syncline.client.recipe.recipe import Recipe, Rule
-from syncline.formats.files import FORMATS, format_of
+from syncline.formats.files import FORMATS
 from syncline.model.blocks import MARKDOWN
 from syncline.model.errors import SynclineError
 from syncline.model.paths import normal, path_fault
@@ -41,15 +41,14 @@ class Checkout:
         translations = {
             target for path, paths in targets.items() for target in paths.values() if target != path
         }
-        chosen = {id(rule): languages_of(rule, languages, only_these=only_these) for rule in recipe.rules}
+        chosen = {rule: languages_of(rule, languages, only_these=only_these) for rule in recipe.rules}
         self.documents: list[Document] = []
         faults = Faults()
         for path in sorted(found):
             rule, page = found[path], absent[path][1] if path in absent else None
             # Of a deleted page, all that counts is that its translations are no sources.
             if not (path in translations and rule.sources.wildcards) and page != b"":
-                with faults:
-                    self.documents.append(self._document(path, rule, page))
+                faults.attempt(self._add, path, rule, page)
         faults.raise_any()
         if not self.documents and not absent:
             raise SynclineError(f"No file matches the paths in {RECIPE_FILE}.")
@@ -61,24 +60,25 @@ class Checkout:
 
     def each(self, work: Callable[[Document], T]) -> list[T]:
         """A document that is parsed and let go before the next takes far less time and memory."""
-        faults, results = Faults(), []
-        for document in self.documents:
-            with faults:
-                results.append(work(document))
+        faults = Faults()
+        results = [faults.attempt(work, document) for document in self.documents]
         faults.raise_any()
-        return results
+        return cast(list[T], results)
 
     def covers(self, name: str) -> bool:
-        return any(self._covers(rule, name) for rule in self._recipe.rules)
+        return self._rule_for(name) is not None
 
-    def _document(self, path: str, rule: Rule, page: bytes | None) -> Document:
-        format = rule.format or format_of(path)
+    def _rule_for(self, name: str) -> Rule | None:
+        return next((rule for rule in self._recipe.rules if self._covered(rule, [name])), None)
+
+    def _add(self, path: str, rule: Rule, page: bytes | None) -> None:
+        format = rule.format_of(path)
         if format is None:
             raise SynclineError(
                 f"{path}: its format is unknown. Give `format` as one of {', '.join(FORMATS)}."
             )
         source = self._root.file(path) if page is None else File(path, self._root.prefix + path, None)
-        return Document(normal(path), rule, format, source, {}, page)
+        self.documents.append(Document(normal(path), rule, format, source, {}, page))
 
     def _absent(self, pages: dict[str, bytes], here: set[str]) -> dict[str, tuple[Rule, bytes]]:
         """Names from the server are checked like any others, and never lead into a folder that is skipped."""
@@ -86,8 +86,8 @@ class Checkout:
         for name, data in pages.items():
             if name in here or path_fault(name) or set(name.split("/")) & set(SKIPPED_FOLDERS):
                 continue
-            rule = next((rule for rule in self._recipe.rules if self._covers(rule, name)), None)
-            if rule and (rule.format or format_of(name)) == MARKDOWN:
+            rule = self._rule_for(name)
+            if rule and rule.format_of(name) == MARKDOWN:
                 absent[name] = rule, data
         return absent
 
@@ -107,17 +107,18 @@ class Checkout:
             subfolders[:] = (
                 [] if is_deep_enough else [name for name in subfolders if name not in SKIPPED_FOLDERS]
             )
-            paths = [here + name for name in names]
-            yield from [path for path in paths if path != RECIPE_FILE and self._covers(rule, normal(path))]
+            yield from self._covered(rule, [here + name for name in names if here or name != RECIPE_FILE])
 
-    def _covers(self, rule: Rule, name: str) -> bool:
-        excluded = self._recipe.excluded
-        return bool(rule.sources.match(name)) and not (excluded and any(it.match(name) for it in excluded))
+    def _covered(self, rule: Rule, paths: list[str]) -> list[str]:
+        paths = [path for path in paths if rule.sources.match(normal(path))]
+        for glob in self._recipe.excluded:
+            paths = [path for path in paths if not glob.match(normal(path))]
+        return paths
 
-    def _place_targets(self, paths: dict[str, dict[str, str]], chosen: dict[int, list[str]]) -> None:
+    def _place_targets(self, paths: dict[str, dict[str, str]], chosen: dict[Rule, list[str]]) -> None:
         taken = {document.source.real: "a source file" for document in self.documents}
         for document in self.documents:
-            for language in chosen[id(document.rule)]:
+            for language in chosen[document.rule]:
                 path, user = (
                     paths[document.source.path][language],
                     f"the {language} translation of {document.name}",
@@ -138,6 +139,6 @@ def _target_paths(path: str, rule: Rule, languages: list[str]) -> dict[str, str]
     paths = {}
     for code in rule.target_languages or languages:
         if code != rule.source_language:
-            spelled = android_qualifier(code) if (rule.format or format_of(path)) == "android" else code
+            spelled = android_qualifier(code) if rule.format_of(path) == "android" else code
             paths[code] = target_path(rule.sources, rule.target, path, rule.source_language, spelled)
     return paths

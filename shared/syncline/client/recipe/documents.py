@@ -1,5 +1,8 @@
 """A source file and its translations: found, read, and parsed."""
 
+from collections.abc import Callable
+from typing import TypeVar, TypeVarTuple
+
 from msgspec import Struct
 
 from syncline.client.recipe.files import File
@@ -9,6 +12,9 @@ from syncline.formats.files import SourceFile, TargetFile
 from syncline.model.blocks import MARKDOWN
 from syncline.model.errors import SynclineError
 
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
 
 class Contents(Struct):
     source: bytes
@@ -16,6 +22,7 @@ class Contents(Struct):
 
 
 class Parsed(Struct):
+    contents: Contents
     source: SourceFile
     targets: dict[str, TargetFile]
 
@@ -40,25 +47,22 @@ class Document(Struct, gc=False):
         faults, targets = Faults(), {}
         for language, data in contents.targets.items():
             held, removed = known.of(self.name, language), known.removed.get(self.name, ())
-            with faults:
-                targets[language] = TargetFile(
-                    source, self.targets[language].path, data, language, held, removed
-                )
+            path = self.targets[language].path
+            if target := faults.attempt(TargetFile, source, path, data, language, held, removed):
+                targets[language] = target
         faults.raise_any()
-        return Parsed(source, targets)
+        return Parsed(contents, source, targets)
 
 
 class Faults(list[str]):
-    """Gathers what fails in its `with` blocks."""
+    """Gathers failures, so that one run names them all."""
 
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
-        if error is None or not isinstance(error, SynclineError | OSError):
-            return False
-        self.extend(getattr(error, "__notes__", [str(error)]))
-        return True
+    def attempt(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T | None:
+        try:
+            return work(*arguments)
+        except (SynclineError, OSError) as error:
+            self.extend(getattr(error, "__notes__", [str(error)]))
+            return None
 
     def raise_any(self) -> None:
         if self:

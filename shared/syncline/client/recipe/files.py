@@ -13,10 +13,8 @@ from msgspec import Struct
 
 from syncline.model.errors import SynclineError
 from syncline.model.paths import normal, path_fault
-from syncline.system.files import flush, write_new
+from syncline.system.files import RACY_NANOSECONDS, flush, write_new
 
-# A second write this soon after the first may leave a file's times as they were.
-_RACY_NANOSECONDS = 2 * 10**9
 _STARTED = time.time_ns()  # before any file was looked at
 
 
@@ -30,7 +28,7 @@ class Stamp(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def is_racy(self) -> bool:
-        return max(self.modified, self.changed) > _STARTED - _RACY_NANOSECONDS
+        return max(self.modified, self.changed) > _STARTED - RACY_NANOSECONDS
 
 
 class File(Struct, gc=False):
@@ -57,10 +55,10 @@ class Root:
         self._real_folders: dict[str, str] = {}
 
     def file(self, path: str) -> File:
-        folder, slash, name = path.rpartition("/")
-        if (real_folder := self._real_folders.get(folder + slash)) is None:
-            real_folder = os.path.join(os.path.realpath(os.path.join(self.prefix, folder + slash)), "")
-            self._real_folders[folder + slash] = real_folder
+        folder, name = path[: (cut := path.rfind("/") + 1)], path[cut:]
+        if (real_folder := self._real_folders.get(folder)) is None:
+            real_folder = os.path.join(os.path.realpath(os.path.join(self.prefix, folder)), "")
+            self._real_folders[folder] = real_folder
         status = _status(real := real_folder + name)
         if status and not stat.S_ISREG(status.st_mode):
             status = _status(real := os.path.realpath(real))

@@ -92,7 +92,7 @@ class Offer:
         self._mirror = mirror or (session.mirror() if session.may_have_pages else Mirror([]))
         self._strings: dict[str, Strings] = {}
         self._findings = Findings(session.cache, "summaries", Summary)
-        self.checkout = checkout = session.checkout(self._mirror)
+        self.checkout = checkout = session.checkout(self._mirror.pages)
         summaries = list(zip(checkout.documents, checkout.each(self._summary), strict=True))
         self._findings.save(checkout.documents)
         hashes = {it.name: summary.item_hash for it, summary in summaries if it.page is None}
@@ -105,7 +105,7 @@ class Offer:
         # The synced folder owns these, so only their translations are offered.
         self.differing_pages = [
             it.name
-            for it in checkout.documents
+            for it in (checkout.documents if self._mirror.pages else ())
             if (page := self._mirror.pages.get(it.name))
             and it.page is None
             and _lines(page) != _lines(it.source.read_if_there())
@@ -147,9 +147,9 @@ class Offer:
     def _summary(self, document: Document) -> Summary:
         if summary := self._findings.get(document):
             return summary
-        contents = document.read()
-        self._strings[document.name] = strings = Strings.of(document, document.parse(self._mirror, contents))
-        self._findings.put(document, contents, strings.summary)
+        parsed = document.parse(self._mirror)
+        self._strings[document.name] = strings = Strings.of(document, parsed)
+        self._findings.put(document, parsed.contents, strings.summary)
         return strings.summary
 
     def mark_uncommitted(self, root: Path) -> None:

@@ -1,11 +1,15 @@
 """`syncline pull`."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
 
 from syncline.client.folder.rules import STATE_FOLDER
 from syncline.client.recipe.cache import Findings
+from syncline.client.recipe.checkout import Checkout
 from syncline.client.recipe.documents import Document, Parsed
 from syncline.client.recipe.files import File, Replacement, replace_all
 from syncline.client.recipe.flags import Flag, flags
@@ -54,18 +58,18 @@ class Rewrite(Struct):
 
 def pull(session: Session, *, dry_run: bool, afresh: bool) -> tuple[PullReport, list[Rewrite]]:
     declared = declared_context(session.recipe, with_voices=False)
-    mirror = session.mirror(afresh=afresh)
-    checkout = session.checkout(mirror)
+    mirror, checkout, ready = _fetch(session, afresh=afresh)
     settled = Findings(session.cache, "settled", str)  # the server's translations that a document agrees with
 
     def plan(document: Document) -> list[Rewrite]:
         held = mirror.digest_of(document.name)
         if not afresh and settled.get(document) == held:
             return []
-        contents = document.read()
-        rewrites = plan_rewrites(document, document.parse(mirror, contents), mirror)
+        parsed = ready.pop(document.name, None) or document.parse(mirror)
+        rewrites = plan_rewrites(document, parsed, mirror)
         if not any(it.report.has_trouble for it in rewrites):
             # It is known by its new content, so this says nothing of a file that does not get written.
+            contents = parsed.contents
             contents.targets |= {it.language: it.new for it in rewrites}
             settled.put(document, contents, held, is_as_found=not rewrites)
         return rewrites
@@ -79,6 +83,21 @@ def pull(session: Session, *, dry_run: bool, afresh: bool) -> tuple[PullReport, 
     reports = [rewrite.report for rewrite in rewrites]
     others = [entry.name for entry in mirror.server_context if entry.owner != RECIPE]
     return PullReport(session.stream, reports, divergences(declared, mirror.server_context), others), rewrites
+
+
+def _fetch(session: Session, *, afresh: bool) -> tuple[Mirror, Checkout, dict[str, Parsed]]:
+    """While the server answers, some documents are parsed. Pages need its answer first."""
+    if session.may_have_pages:
+        mirror = session.mirror(afresh=afresh)
+        return mirror, session.checkout(mirror.pages), {}
+    ready = {}
+    with ThreadPoolExecutor(1) as pool:
+        fetching = pool.submit(session.mirror, afresh=afresh)
+        checkout = session.checkout({})
+        for document in takewhile(lambda _: not fetching.done(), checkout.documents):
+            with suppress(SynclineError, OSError):  # it is reported when its turn comes
+                ready[document.name] = document.parse(Mirror([]))
+        return fetching.result(), checkout, ready
 
 
 def plan_rewrites(document: Document, parsed: Parsed, mirror: Mirror) -> list[Rewrite]:

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from syncline.client.recipe import RECIPE_FILE
 from syncline.client.recipe.document import Setting
 from syncline.client.recipe.patterns import Glob, with_language
-from syncline.formats.files import FORMATS
-from syncline.model.blocks import LANGUAGE_CODE
+from syncline.formats.files import FORMATS, format_of
+from syncline.model.blocks import LANGUAGE_CODE, MARKDOWN
 from syncline.model.errors import SynclineError
 from syncline.wire.project import ProjectUrl
 
@@ -22,7 +23,7 @@ _FORMAT_ALIASES = {
 _NOT_ACTED_ON = ("hooks", "automations")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rule:
     """Some source files, and where their translations go."""
 
@@ -33,6 +34,17 @@ class Rule:
     source_language: str
     target_languages: list[str]  # empty: the project's
     setting: Setting
+
+    def format_of(self, path: str) -> str | None:
+        return self._usual_format or format_of(path)
+
+    @cached_property
+    def _usual_format(self) -> str | None:
+        return self.format or format_of(self.sources.pattern)
+
+    @property
+    def may_have_pages(self) -> bool:
+        return self._usual_format in (MARKDOWN, None)
 
 
 class Recipe:

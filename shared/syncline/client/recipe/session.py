@@ -13,8 +13,7 @@ from syncline.client.recipe.checkout import Checkout, languages_of
 from syncline.client.recipe.git import resolve_stream
 from syncline.client.recipe.mirror import Mirror
 from syncline.client.recipe.recipe import Recipe
-from syncline.formats.files import format_of
-from syncline.model.blocks import LANGUAGE_CODE, MARKDOWN
+from syncline.model.blocks import LANGUAGE_CODE
 from syncline.model.errors import SynclineError
 from syncline.wire.blocks import ChangesPage
 from syncline.wire.project import ProjectInfo
@@ -37,15 +36,13 @@ class Session:
         for key in self.recipe.ignored_keys:
             say(f"The recipe's `{key}` are kept, but Syncline does not run them.")
 
-    def checkout(self, mirror: Mirror) -> Checkout:
-        """The files here, and those of the mirror's live pages that the recipe covers."""
-        return Checkout(self.recipe, self._languages, only_these=bool(self._chosen), pages=mirror.pages)
+    def checkout(self, pages: dict[str, bytes]) -> Checkout:
+        """The files here, and those of the server's live pages that the recipe covers."""
+        return Checkout(self.recipe, self._languages, only_these=bool(self._chosen), pages=pages)
 
     @property
     def may_have_pages(self) -> bool:
-        return any(
-            (rule.format or format_of(rule.sources.pattern)) in (MARKDOWN, None) for rule in self.recipe.rules
-        )
+        return any(rule.may_have_pages for rule in self.recipe.rules)
 
     @cached_property
     def _languages(self) -> list[str]:
