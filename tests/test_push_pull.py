@@ -1,13 +1,18 @@
 """`syncline push`, `pull` and `status`. Tests named L… are cases that lost work in other tools."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
 
+from syncline.client.recipe import chunking, files
 from syncline.client.recipe.documents import Document
 from syncline.client.recipe.offer import Offer
+from syncline.client.recipe.pull import pull
+from syncline.client.recipe.push import push
 from syncline.client.recipe.session import Session
+from syncline.service.blocks import assemble
 from syncline.service.blocks.door import BlockDoor
 from syncline.wire.accounts import Role
 from tests.support.kapi import Kapi, numbered
@@ -452,6 +457,51 @@ def test_an_untranslated_paragraph_never_becomes_a_translation(make):
     assert repo.report("status")["languages"]["fr"]["translated"] == 1
     repo.pull()
     assert repo["fr/a.md"] == "# Bateaux\n\nBoats leave late.\n"
+
+
+def test_a_list_entry_inserted_on_a_branch_is_untranslated_after_the_merge(make, server):
+    repo = make({"en.json": {"days": ["Mon", "Tue"]}, "fr.json": {"days": ["lun", "mar"]}})
+    repo.write({"en.json": {"days": ["Sun", "Mon", "Tue"]}}).push("--stream", "week")
+    repo.run("stream", "merge", "week")
+    assert on_server(server) == {"days[1]": "lun", "days[2]": "mar"}
+    assert "Wrote fr.json: 3 translations" in repo.run("pull").stdout
+    assert repo.json("fr.json") == {"days": ["Sun", "lun", "mar"]}
+
+
+@pytest.fixture
+def session(repo, home, monkeypatch):
+    """Makes a command's session in this process."""
+    monkeypatch.setenv("SYNCLINE_TOKEN", home.token)
+    return lambda: Session(repo.root, None, None, print)
+
+
+def test_too_much_for_one_push_goes_in_parts(repo, server, session, monkeypatch, capsys):
+    for module in (chunking, assemble):
+        monkeypatch.setattr(module, "MAX_PUSH_STRINGS", 4)
+    english, french = ({f"key{n}": f"{word} {n}" for n in range(4)} for word in ("Text", "Texte"))
+    repo.write({"en.json": EN | english, "fr.json": FR | french})
+    assert push(session(), dry_run=False, force=False, with_voices=True).status == "pushed"
+    assert "part 2 of 2" in capsys.readouterr().out
+    assert (on_server(server), repo.push()["status"]) == (FR | french, "unchanged")
+
+
+def test_an_edit_that_keeps_a_files_size_and_time_is_seen(repo, server, session, monkeypatch):
+    def pulled():
+        return [(file.written, file.kept) for file in pull(session(), dry_run=False, afresh=False)[0].files]
+
+    monkeypatch.setattr(files.Stamp, "is_racy", False)
+    assert pulled() == []
+    with monkeypatch.context() as unread:
+        unread.setattr(Document, "read", lambda _: pytest.fail("It was read again."))
+        assert pulled() == []
+    before = (repo.root / "fr.json").stat()
+    repo.write({"fr.json": FR | {"help": "Oups"}})
+    os.utime(repo.root / "fr.json", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert pulled() == [([], ["help"])]
+    assert "Pushed to main: 0 strings, 1 translation." in repo.run("push").stdout
+    assert pulled() == []
+    server.translate("en.json", "fr", "quit", "Fermer")
+    assert pulled() == [(["quit"], [])]
 
 
 def test_a_push_parses_only_what_changed_and_misses_nothing(repo, server, home, make_home):

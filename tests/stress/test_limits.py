@@ -140,24 +140,24 @@ def upload_strings(kapi, *, chunks, strings, length):
 def test_a_push_of_strings(server):
     """Both limits at once, which takes the most memory."""
     kapi = Kapi(server.project_url, server.token)
-    manifest = upload_strings(kapi, chunks=129, strings=3900, length=504)
+    manifest = upload_strings(kapi, chunks=129, strings=7800, length=235)
     with measured(server, "past 256 MiB of strings"), pytest.raises(Refused) as refused:
         kapi.commit(manifest)
     assert (refused.value.status, "268435456 bytes" in json.dumps(refused.value.body)) == (413, True)
 
     del manifest["chunks"][-1]
     assert 254 * MIB < sum(chunk["byte_size"] for chunk in manifest["chunks"]) <= 256 * MIB
-    with measured(server, "256 MiB in 499,200 strings, accepted"):
+    with measured(server, "256 MiB in 998,400 strings, accepted"):
         push_id = kapi.commit(manifest)["push_id"]
     with measured(server, "and landed"):
         eventually(lambda: time.sleep(1) or kapi.sync("GET", f"status?push_id={push_id}")["completed"], 300)
-    assert len(kapi.sync("GET", "blocks?item_name=127.json&offset=3890")) == 10
+    assert len(kapi.sync("GET", "blocks?item_name=127.json&offset=7790")) == 10
 
 
 def test_a_push_of_too_many_short_strings(server):
     kapi = Kapi(server.project_url, server.token)
-    manifest = upload_strings(kapi, chunks=11, strings=50_000, length=2)
-    with measured(server, "550,000 strings"), pytest.raises(Refused) as refused:
+    manifest = upload_strings(kapi, chunks=21, strings=50_000, length=2)
+    with measured(server, "1,050,000 strings"), pytest.raises(Refused) as refused:
         kapi.commit(manifest)
-    assert (refused.value.status, "500000" in json.dumps(refused.value.body)) == (413, True)
+    assert (refused.value.status, "1000000" in json.dumps(refused.value.body)) == (413, True)
     assert kapi.page(0)["blocks"] == []

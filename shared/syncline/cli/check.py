@@ -14,6 +14,7 @@ from syncline.client.recipe.check import CheckReport, check, unreadable
 from syncline.client.recipe.git import repository_root
 from syncline.client.recipe.recipe import Recipe, find_root
 from syncline.model.errors import SynclineError
+from syncline.model.wording import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -58,8 +59,7 @@ def annotations(root: Path, report: CheckReport) -> Iterator[str]:
 
 def verdict_lines(report: CheckReport) -> Iterator[str]:
     yield from coverage_lines(report.languages)
-    count = len(report.problems)
-    yield f"{count or 'No'} problem{'s' * (count != 1)}."
+    yield f"{counted(len(report.problems), 'problem')}." if report.problems else "No problems."
 
 
 def percentage(text: str) -> float:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from syncline.client.recipe.flags import Flag
 from syncline.formats.files import Encoded
+from syncline.model.wording import counted
 
 if TYPE_CHECKING:  # a command imports only what it uses
     from syncline.client.recipe.pull import PullReport, Rewrite
     from syncline.client.recipe.push import PushReport
     from syncline.client.recipe.status import RecipeStatus
     from syncline.model.coverage import Coverage
-from syncline.model.wording import counted
 
 _NAMED = 5
 
@@ -34,7 +34,7 @@ def push_lines(report: PushReport) -> Iterator[str]:
                 yield from (f"  {sign} {key}" for key in keys)
     yield from (f"{name} is gone. Its translations stay on the server." for name in report.removed_items)
     for path, count in report.unmatched.items():
-        yield f"{path}: {count} entries match nothing in the source. They stay in the file, and are not sent."
+        yield f"{path}: kept and not sent, for matching nothing in the source: {counted(count, 'string')}."
     if report.undeclared_collections:
         yield f"On the server but not in the recipe, and kept: {', '.join(report.undeclared_collections)}"
     for conflict in report.conflicts:
@@ -43,14 +43,9 @@ def push_lines(report: PushReport) -> Iterator[str]:
     removed = sum(len(item.removed) for item in report.items)
     translations = sum(len(keys) for item in report.items for keys in item.translations.values())
     if report.items or report.removed_items or report.context_changed:
-        counts = [
-            counted(blocks, "string"),
-            counted(translations, "translation"),
-            *[counted(removed, "removal")] * bool(removed),
-        ]
-        counts += ["the context"] * report.context_changed + [f"{report.conflict_count} in conflict"] * bool(
-            report.conflicts
-        )
+        counts = [counted(blocks, "string"), counted(translations, "translation")]
+        counts += [counted(removed, "removal")] * bool(removed) + ["the context"] * report.context_changed
+        counts += [f"{report.conflict_count} in conflict"] * bool(report.conflicts)
         verb = "Would push" if report.status == "dry-run" else "Pushed"
         yield f"{verb} to {report.stream}: {', '.join(counts)}."
     else:
@@ -61,8 +56,8 @@ def pull_lines(report: PullReport, *, dry_run: bool) -> Iterator[str]:
     yield from report.divergences
     for file in report.files:
         if file.is_changed:
-            written = counted(len(file.written), "translation")
-            yield f"{'Would write' if dry_run else 'Wrote'} {file.path}: {written}"
+            verb = "Would write" if dry_run else "Wrote"
+            yield f"{verb} {file.path}: {counted(len(file.written), 'translation')}"
             yield from flag_lines(file.flagged)
         if file.kept:
             yield f"{file.path}: kept your edits, which are not pushed yet: {_some(file.kept)}"
@@ -100,8 +95,12 @@ def coverage_lines(languages: dict[str, Coverage]) -> Iterator[str]:
     width = max(map(len, languages), default=0)
     for language, coverage in languages.items():
         share = 100 * coverage.translated // coverage.total if coverage.total else 100
-        notes = {"stale": coverage.stale, "drafts": coverage.drafts, "in conflict": coverage.conflicts}
-        extra = "".join(f", {count} {what}" for what, count in notes.items() if count)
+        notes = {
+            f"{coverage.stale} stale": coverage.stale,
+            counted(coverage.drafts, "draft"): coverage.drafts,
+            f"{coverage.conflicts} in conflict": coverage.conflicts,
+        }
+        extra = "".join(f", {note}" for note, count in notes.items() if count)
         yield f"  {language:{width}}  {share:3}%  {coverage.translated} of {coverage.total}{extra}"
 
 

@@ -12,6 +12,7 @@ from syncline.cli.terminal import Terminal
 from syncline.client.folder.state import state_path
 from syncline.client.folder.status import Status, ask_about, folder_status
 from syncline.client.recipe import RECIPE_FILE
+from syncline.model.wording import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -42,7 +43,7 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
 
 
 def _folder_lines(status: Status) -> Iterator[str]:
-    yield f"{status.folder}: {status.files} files, linked to {status.url}, stream {status.stream}"
+    yield f"{status.folder}: {counted(status.files, 'file')}, linked to {status.url}, stream {status.stream}"
     contact = time.strftime("%Y-%m-%d %H:%M", time.localtime(status.last_contact))
     if status.in_sync:
         yield (

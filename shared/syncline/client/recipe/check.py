@@ -10,13 +10,14 @@ from syncline.client.recipe.checkout import Checkout
 from syncline.client.recipe.documents import Document
 from syncline.client.recipe.flags import Flag, flags
 from syncline.client.recipe.mirror import Mirror
-from syncline.client.recipe.recipe import Recipe
+from syncline.client.recipe.recipe import Recipe, checked_languages
 from syncline.formats.files import SourceFile, TargetFile
-from syncline.model.blocks import LANGUAGE_CODE, MARKDOWN, PO, PO_RULE_KEY, Item, with_form
+from syncline.model.blocks import MARKDOWN, PO, PO_RULE_KEY, Item, with_form
 from syncline.model.coverage import Coverage, counted_keys
 from syncline.model.errors import SynclineError
 from syncline.model.plurals import slots
 from syncline.model.translations import Translation
+from syncline.model.wording import counted
 
 _EVERYDAY = 1000  # French has a form for millions, and nobody is blamed for leaving it out
 
@@ -39,10 +40,7 @@ class CheckReport(Struct):
 
 
 def check(recipe: Recipe, chosen: list[str] | None, min_coverage: float) -> CheckReport:
-    languages = chosen or recipe.target_languages
-    for code in languages:  # they become parts of paths
-        if not LANGUAGE_CODE.fullmatch(code):
-            raise SynclineError(f"{code!r} is not a language code.")
+    languages = checked_languages(chosen or recipe.target_languages)
     if not languages and not all(rule.target_languages for rule in recipe.rules):
         raise SynclineError(
             f"A check asks no server for the languages. Set defaults.target_languages in {RECIPE_FILE}, "
@@ -56,12 +54,12 @@ def check(recipe: Recipe, chosen: list[str] | None, min_coverage: float) -> Chec
 
     def examine(document: Document) -> None:
         parsed = document.parse(Mirror([]))
-        counted = counted_keys(parsed.source.blocks)
+        keys = counted_keys(parsed.source.blocks)
         for language, target in parsed.targets.items():
             held = {key: Translation(value.text, draft=value.draft) for key, value in target.values.items()}
-            report.languages[language].add(counted, held)
+            report.languages[language].add(keys, held)
             report.problems += _broken(parsed.source, document.rule.source_language, target, held)
-            lacking = sum(key not in held for key in counted)
+            lacking = sum(key not in held for key in keys)
             emptiest[language] = max(emptiest.get(language, (0, "")), (lacking, target.path))
 
     checkout.each(examine)
@@ -69,7 +67,7 @@ def check(recipe: Recipe, chosen: list[str] | None, min_coverage: float) -> Chec
         if 100 * coverage.translated < min_coverage * coverage.total:
             lacking, path = emptiest[language]
             message = (
-                f"{language} has {coverage.translated} of {coverage.total} strings, "
+                f"{language} has {coverage.translated} of {counted(coverage.total, 'string')}, "
                 f"which is under {min_coverage:g}%. This file lacks the most: {lacking}."
             )
             report.problems.append(Problem("coverage", path, 1, message, language))

@@ -58,8 +58,8 @@ class Rewrite(Struct):
 
 def pull(session: Session, *, dry_run: bool, afresh: bool) -> tuple[PullReport, list[Rewrite]]:
     declared = declared_context(session.recipe, with_voices=False)
-    mirror, checkout, ready = _fetch(session, afresh=afresh)
     settled = Findings(session.cache, "settled", str)  # the server's translations that a document agrees with
+    mirror, checkout, ready = _fetch(session, settled, afresh=afresh)
 
     def plan(document: Document) -> list[Rewrite]:
         held = mirror.digest_of(document.name)
@@ -85,7 +85,9 @@ def pull(session: Session, *, dry_run: bool, afresh: bool) -> tuple[PullReport, 
     return PullReport(session.stream, reports, divergences(declared, mirror.server_context), others), rewrites
 
 
-def _fetch(session: Session, *, afresh: bool) -> tuple[Mirror, Checkout, dict[str, Parsed]]:
+def _fetch(
+    session: Session, settled: Findings[str], *, afresh: bool
+) -> tuple[Mirror, Checkout, dict[str, Parsed]]:
     """While the server answers, some documents are parsed. Pages need its answer first."""
     if session.may_have_pages:
         mirror = session.mirror(afresh=afresh)
@@ -96,7 +98,8 @@ def _fetch(session: Session, *, afresh: bool) -> tuple[Mirror, Checkout, dict[st
         checkout = session.checkout({})
         for document in takewhile(lambda _: not fetching.done(), checkout.documents):
             with suppress(SynclineError, OSError):  # it is reported when its turn comes
-                ready[document.name] = document.parse(Mirror([]))
+                if not settled.get(document):
+                    ready[document.name] = document.parse(Mirror([]))
         return fetching.result(), checkout, ready
 
 

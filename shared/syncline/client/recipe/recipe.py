@@ -109,6 +109,13 @@ def find_root(start: Path) -> Path:
     raise SynclineError(f"There is no {RECIPE_FILE} here or above. Run `syncline init` to write one.")
 
 
+def checked_languages(languages: list[str]) -> list[str]:
+    for code in languages:  # they become parts of paths
+        if not LANGUAGE_CODE.fullmatch(code):
+            raise SynclineError(f"{code!r} is not a language code.")
+    return languages
+
+
 def _glob(setting: Setting, pattern: str) -> Glob:
     pattern = pattern.replace("\\", "/").removeprefix("./")
     if pattern.startswith("/") or ".." in pattern.split("/"):

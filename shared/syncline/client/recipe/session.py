@@ -12,9 +12,7 @@ from syncline.client.recipe.cache import Cache
 from syncline.client.recipe.checkout import Checkout, languages_of
 from syncline.client.recipe.git import resolve_stream
 from syncline.client.recipe.mirror import Mirror
-from syncline.client.recipe.recipe import Recipe
-from syncline.model.blocks import LANGUAGE_CODE
-from syncline.model.errors import SynclineError
+from syncline.client.recipe.recipe import Recipe, checked_languages
 from syncline.wire.blocks import ChangesPage
 from syncline.wire.project import ProjectInfo
 
@@ -49,10 +47,7 @@ class Session:
         languages = self._chosen or self.recipe.target_languages
         if not languages and not all(rule.target_languages for rule in self.recipe.rules):
             languages = self.api.get("", ProjectInfo).target_languages
-        for code in languages:  # they become parts of paths
-            if not LANGUAGE_CODE.fullmatch(code):
-                raise SynclineError(f"{code!r} is not a language code.")
-        return languages
+        return checked_languages(languages)
 
     def request(self, method: str, route: str, message: object, kind: type[T]) -> T:
         return self.api.request(method, f"/sync/{quote(self.stream, safe='')}/{route}", message, kind)

@@ -82,7 +82,9 @@ class BlockDoor:
         if not is_repeat:
             version = self._write(accept, basis.fork)
             enqueue(self._core.ports.queue, IngestPush(self._project, self._name))
-        return wire.CommitReply(str(version), next_upload_id=Basis(version).new_upload_id())
+        return wire.CommitReply(
+            str(version), next_upload_id=Basis(version).upload_id_after(request.upload_id)
+        )
 
     def status(self, push_id: str) -> wire.PushStatus:
         """A push's id is the commit that accepted it. The next ingestion after that is its own."""

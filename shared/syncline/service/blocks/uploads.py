@@ -24,6 +24,10 @@ class Basis(NamedTuple):
     def new_upload_id(self) -> str:
         return f"{self.last_push}{f'.{self.fork}' if self.fork else ''}-{secrets.token_hex(12)}"
 
+    def upload_id_after(self, upload_id: str) -> str:
+        """The same for a repeated request."""
+        return f"{self.last_push}-{upload_id.partition('-')[2]}"
+
     @classmethod
     def of(cls, upload_id: str) -> "Basis":
         if not (found := re.fullmatch(r"([0-9]{1,12})(?:\.([1-9][0-9]{0,11}))?-[0-9a-f]{24}", upload_id)):
