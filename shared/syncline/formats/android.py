@@ -9,7 +9,9 @@ from syncline.model.blocks import PLURAL_FORMS
 from syncline.model.translations import Value
 
 _TAGS = re.compile(r"(<!\[CDATA\[|\]\]>|<[^\s\d<>=][^>]*>)")
-_SYNTAX = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\.|"|[ \t\r\n]+', re.DOTALL)
+_SYNTAX = re.compile(
+    r'(?:\\u[0-9a-fA-F]{4})+|\\.|"| [ \t\r\n]+|[\t\r\n][ \t\r\n]*', re.DOTALL
+)  # not a lone space
 _ESCAPED = str.maketrans({"\\": "\\\\", "'": "\\'", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\u000D"})
 _REFERENCE = re.compile(r"\s*[@?][\w.:+]+/[\w.]+\s*")
 
@@ -136,7 +138,9 @@ def _decode(string: str) -> str:
         return {"n": "\n", "t": "\t"}.get(token[1], token[1])
 
     string = string.strip(" \t\r\n")
-    pieces = _TAGS.split(string) if is_markup(string) else [string]
+    if not is_markup(string):
+        return _SYNTAX.sub(shown, string)
+    pieces = _TAGS.split(string)
     return "".join(piece if index % 2 else _SYNTAX.sub(shown, piece) for index, piece in enumerate(pieces))
 
 
@@ -144,5 +148,6 @@ def _encode(text: str) -> str:
     pieces = _TAGS.split(text) if is_markup(text) else [text]
     escaped = "".join(piece if index % 2 else piece.translate(_ESCAPED) for index, piece in enumerate(pieces))
     escaped = NOT_IN_XML.sub(lambda found: f"\\u{ord(found[0]):04X}", escaped)
-    escaped = re.sub(r"\A | \Z|(?<= ) ", r"\\u0020", escaped)
+    if "  " in f" {escaped} ":
+        escaped = re.sub(r"\A | \Z|(?<= ) ", r"\\u0020", escaped)
     return to_xml("\\" * escaped.startswith(("@", "?")) + escaped)

@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from syncline.formats.catalog import Catalog, FormatError, Place, Splice, Unit, after_neighbours, splice
 from syncline.model.blocks import PO_RULE_KEY, po_key
 from syncline.model.plurals import po_rule
@@ -15,6 +17,7 @@ _KEYWORD = r"msgctxt|msgid_plural|msgid|msgstr(?:\[[0-9]\])?"
 _TOKEN = re.compile(
     rf"\s*+(?:(?P<comment>#[^\r\n]*)|(?P<field>{_KEYWORD})(?P<strings>(?:\s*{_STRING})+)|(?P<junk>\S))"
 )
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _ESCAPE = re.compile(r"((?:\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2})+)|\\(.)")  # the numbers are bytes
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v"}
 _ESCAPED = str.maketrans(
@@ -27,7 +30,7 @@ _HEADER = ("", "")
 _UTF_8 = {"Content-Type": "text/plain; charset=UTF-8"}
 
 
-class _Field(NamedTuple):
+class _Field(Struct, gc=False):
     start: int
     end: int
     text: str
@@ -43,6 +46,7 @@ class _Entry:
     def __init__(self, start: int) -> None:
         self.start = self.end = start
         self.fields: dict[str, _Field] = {}
+        self.answers: list[_Field] = []  # the msgstr fields
         self.flags: _Field | None = None
         self.is_fuzzy = False
         self.body: int | None = None  # where its `#|` lines or keywords begin; no comment may follow that
@@ -59,37 +63,35 @@ class _Entry:
     def flag_names(self) -> list[str]:
         return re.findall(r"[^\s,]+", self.flags.text[2:]) if self.flags else []
 
-    @property
-    def answers(self) -> list[_Field]:
-        return [field for name, field in self.fields.items() if name.startswith("msgstr")]
-
 
 class PoCatalog(Catalog):
     def parse(self) -> None:
         self._entries: dict[tuple[str, str], _Entry] = {}
         entry = None
         for found in _TOKEN.finditer(self.text.rstrip()):
-            start, name = found.end() - len(found[0].lstrip()), found["field"] or ""
-            if found["junk"]:
+            comment, name, strings, junk = found.groups("")
+            start, end = found.start("field" if name else found.lastgroup or 0), found.end()
+            if junk:
                 raise FormatError.at(self.text, start, "this is not a comment, a keyword or a whole string")
-            if entry and entry.answers and not name.startswith("msgstr"):
+            is_answer = name.startswith("msgstr")
+            if entry and entry.answers and not is_answer:
                 self._finish(entry)
                 entry = None
-            if (found["comment"] or "").startswith("#~"):
-                entry = (
-                    entry if entry and entry.fields else None
-                )  # the comments above were an obsolete entry's
+            if comment.startswith("#~"):
+                # The comments above were an obsolete entry's.
+                entry = entry if entry and entry.fields else None
                 continue
             entry = entry or _Entry(start)
-            entry.end = found.end()
-            if name in entry.fields or (name.startswith("msgstr") and "msgid" not in entry.fields):
+            entry.end = end
+            if name in entry.fields or (is_answer and "msgid" not in entry.fields):
                 raise FormatError.at(self.text, start, f"{name} is out of place")
-            if entry.body is None and (name or found["comment"].startswith("#|")):
+            if entry.body is None and (name or comment.startswith("#|")):
                 entry.body = start
             if name:
-                entry.fields[name] = _Field(start, found.end(), _unquote(found["strings"]))
-            elif found["comment"].startswith("#,") and not entry.is_fuzzy:
-                entry.flags = _Field(start, found.end(), found["comment"])
+                entry.fields[name] = field = _Field(start, end, _unquote(strings))
+                entry.answers += [field] * is_answer
+            elif comment.startswith("#,") and not entry.is_fuzzy:
+                entry.flags = _Field(start, end, comment)
                 entry.is_fuzzy = "fuzzy" in entry.flag_names
         if entry and entry.fields:
             self._finish(entry)
@@ -102,17 +104,17 @@ class PoCatalog(Catalog):
             raise FormatError.at(
                 self.text, entry.end, "an entry needs a msgstr, or a msgstr[N] for each plural form"
             )
-        self._entries[entry.id] = entry
-        if entry.id == _HEADER:
+        self._entries[id := entry.id] = entry
+        if id == _HEADER:
             return
-        context, msgid = entry.id
+        context, msgid = id
         for form in range(max(2, len(entry.answers))) if entry.is_plural else [None]:
             source = entry.fields["msgid_plural"].text if form else msgid
             answer = entry.fields.get("msgstr" if form is None else f"msgstr[{form}]")
             value = Value(answer.text, entry.is_fuzzy) if answer and answer.text else None
             # A source may have slots for more forms, but has only two texts.
             if self.source is not self or (form or 0) < 2:
-                self.units[_place(entry.id, form)] = Unit(
+                self.units[_place(id, form)] = Unit(
                     po_key(context, msgid, form),
                     source,
                     value,
@@ -122,7 +124,11 @@ class PoCatalog(Catalog):
 
     def can_hold(self, place: Place, value: Value) -> bool:
         """An empty msgstr means untranslated, and no language has more than ten plural forms."""
-        return bool(value.text) and "\0" not in value.text and not re.search(r"\d\d", str(place[-1]))
+        return (
+            bool(value.text)
+            and "\0" not in value.text
+            and not (place[-1] and re.search(r"\d\d", str(place[-1])))
+        )
 
     def with_declarations(self) -> str:
         if self.text.isascii() or re.search(r"(?i)charset=utf", self._header_field("Content-Type")):
@@ -205,7 +211,7 @@ class PoCatalog(Catalog):
             if name not in entry.fields:
                 edits.append((entry.end, entry.end, self.newline + written[name]))
             elif form in values:
-                edits.append((*entry.fields[name][:2], written[name]))
+                edits.append((entry.fields[name].start, entry.fields[name].end, written[name]))
         return edits
 
     def _flag_edits(self, entry: _Entry, *, is_fuzzy: bool) -> list[Splice[str]]:
@@ -235,7 +241,7 @@ class PoCatalog(Catalog):
         return [(old.start, old.end, new) if old else (0, 0, self.newline.join(['msgid ""', new, "", ""]))]
 
     def _field(self, name: str, text: str) -> str:
-        lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+        lines = _LINE.findall(text) if "\n" in text else [text]
         strings = [f'"{line.translate(_ESCAPED)}"' for line in (lines if len(lines) == 1 else ["", *lines])]
         return f"{name} {self.newline.join(strings)}"
 
@@ -245,6 +251,9 @@ def _place(id: tuple[str, str], form: int | None) -> Place:
 
 
 def _unquote(strings: str) -> str:
+    if "\\" not in strings:
+        return "".join(strings.split('"')[1::2])
+
     def unescaped(found: re.Match[str]) -> str:
         if not found[1]:
             return _CONTROLS.get(found[2], found[2])

@@ -23,11 +23,13 @@ _MAX_ESCAPINGS = 10
 _START_TAG = re.compile(rb"""<(?:[^>"']+|"[^"]*"|'[^']*')*+>""")
 _TRAILING_COMMENT = re.compile(rb"[ \t]*<!--(?:(?!--).)*-->(?=[ \t]*\r?\n)")
 _OTHER_ENCODING = re.compile(r"""\A(<\?xml[^>]*\sencoding\s*=\s*["'])(?!utf)[^"']*""", re.IGNORECASE)
+_TO_ESCAPE = re.compile("[&<>\r]")
 _ESCAPED = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
 
 
-class Element(Struct):
+class Element(Struct, gc=False):
     tag: str  # as written, with any prefix
+    name: str  # without it
     attributes: dict[str, str]
     start: int
     inner_start: int
@@ -36,12 +38,11 @@ class Element(Struct):
     children: list["Element"] = []
     text: str = ""  # of its own, without its children's
 
-    @property
-    def name(self) -> str:
-        return self.tag.rpartition(":")[2]
-
     def child(self, name: str) -> "Element | None":
-        return next((child for child in self.children if child.name == name), None)
+        for child in self.children:
+            if child.name == name:
+                return child
+        return None
 
     def descendants(self, name: str) -> Iterator["Element"]:
         for child in self.children:
@@ -51,7 +52,7 @@ class Element(Struct):
 def read_xml(data: bytes) -> Element:
     parser = expat.ParserCreate("utf-8")
     parser.buffer_text = True
-    open_elements = [top := Element("", {}, 0, 0)]
+    open_elements = [top := Element("", "", {}, 0, 0)]
     texts: list[list[str]] = []  # of each open element
     room = len(data) + MAX_EXPANDED_CHARACTERS
 
@@ -65,9 +66,11 @@ def read_xml(data: bytes) -> Element:
         found = _START_TAG.match(data, parser.CurrentByteIndex)
         if found is None or len(open_elements) > MAX_DEPTH:
             raise FormatError(parser.CurrentLineNumber, TOO_DEEP)
-        spend(sum(map(len, (*attributes, *attributes.values()))))
+        if attributes:
+            spend(sum(map(len, (*attributes, *attributes.values()))))
         texts.append([])
-        open_elements[-1].children.append(element := Element(tag, attributes, *found.span()))
+        element = Element(tag, tag.rpartition(":")[2], attributes, found.start(), found.end())
+        open_elements[-1].children.append(element)
         open_elements.append(element)
 
     def end(_: str) -> None:
@@ -120,11 +123,13 @@ def _has_tags(element: Element, raw: str, escapings: int = 0) -> bool:
 
 
 def to_xml(text: str) -> str:
-    return text if is_markup(text) else text.translate(_ESCAPED)
+    return text.translate(_ESCAPED) if _TO_ESCAPE.search(text) and not is_markup(text) else text
 
 
 def has_broken_tags(text: str, source: Element) -> bool:
     """It has its source's inline tags but is not XML, so that they would be shown as text."""
+    if "<" not in text:
+        return False
     tags = {child.tag for child in source.children}.intersection(re.findall(r"</?([^\s/<>]+)[\s/>]", text))
     return bool(tags or ("<" in source.text and "<![CDATA[" in text)) and not is_markup(text)
 
