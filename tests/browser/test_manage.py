@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from syncline.client.http import call
 from syncline.model.errors import Refusal
 from syncline.wire.accounts import Role
+from tests.support.access_walk import ask
 from tests.support.browser import axe
 from tests.support.views import HOSTILE, assert_inert, button, looks_right, visit
 
@@ -121,11 +122,15 @@ def test_a_token_is_made_and_revoked(home, owner):
     expect(listed).to_contain_text("ends")
     assert_inert(owner)
     looks_right(owner)
+    made = ask("POST", f"{home.url}/api/v1/team/tokens", token, json={"name": "stray"}).json()["token"]
+    owner.reload()
     button(listed, "Revoke").click()
+    owner.get_by_role("combobox", name="It has made stray").select_option("revoke")
     button(owner.get_by_role("dialog"), "Revoke").click()
     expect(listed).to_have_count(0)
-    with pytest.raises(Refusal):
-        me(home, token)
+    for secret in (token, made):
+        with pytest.raises(Refusal):
+            me(home, secret)
 
 
 @pytest.mark.parametrize(("answer", "status"), [("Approve", 0), ("Deny", 1)])
