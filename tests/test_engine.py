@@ -104,7 +104,7 @@ def test_a_large_batch_outlives_a_restart(home, pair, mishap):
 
 def test_a_flush_that_fails_early_in_a_large_download_places_nothing(home, devices, monkeypatch):
     a, b = next(devices), next(devices)
-    write(a.root, notes := {f"{number}.md": b"%d" % number for number in range(600)})
+    write(a.root, notes := {f"{number}.md": b"%d" % number for number in range(1100)})
     a.sync()
 
     def fail():

@@ -49,13 +49,14 @@ def test_a_conflict_copy_has_a_legal_name_of_its_own(name, device):
 
 
 @given(st.lists(st.binary(max_size=300), max_size=8))
+@example([b""])
+@example([b"", b"x", b""])
 def test_a_pack_gives_back_its_contents_and_is_plain_zstd(contents):
     codec = Codec()
-    pack = b"".join(map(codec.seal, contents))
-    assert [codec.open(record, 300) for record in split(pack)] == contents
-    assert zstandard.ZstdDecompressor().stream_reader(pack, read_across_frames=True).read() == b"".join(
-        contents
-    )
+    for pack in (b"".join(map(codec.seal, contents)), b"".join(codec.seal_all(contents))):
+        assert [codec.open(record, 300) for record in split(pack)] == contents
+        plain = zstandard.ZstdDecompressor().stream_reader(pack, read_across_frames=True).read()
+        assert plain == b"".join(contents)
 
 
 @given(st.binary(max_size=100), st.integers(0, 200), st.binary(max_size=4), st.integers(0, 4))

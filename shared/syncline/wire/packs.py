@@ -5,11 +5,8 @@ length. So any run of whole records is a pack too, one blob can be read by a byt
 reads it all. A record names no hash: its reader computes one.
 """
 
-import os
 import struct
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
 
 import zstandard
 
@@ -17,12 +14,8 @@ from syncline.model.errors import Code, Refusal
 
 PACK_BYTES = 8 * 2**20
 
-_THREADS, _THREAD_BYTES = 4, 2**19
-_FRAME_HEADER_BYTES = 18  # at most
 _HEADER = struct.Struct("<III")
 _FORMAT_1 = 0x184D2A51  # one of the 16 magic numbers of skippable frames
-
-T = TypeVar("T")
 
 
 class Codec:
@@ -33,45 +26,31 @@ class Codec:
         self._decompressor = zstandard.ZstdDecompressor()
 
     def seal(self, content: bytes) -> bytes:
-        frame = self._compressor.compress(content)
-        return _HEADER.pack(_FORMAT_1, 4, len(frame)) + frame
+        return _record(self._compressor.compress(content))
+
+    def seal_all(self, contents: list[bytes]) -> list[bytes]:
+        """In one call to zstd, during which other threads run undisturbed."""
+        if not any(contents):  # zstd would refuse
+            return list(map(self.seal, contents))
+        frames = self._compressor.multi_compress_to_buffer([*contents])
+        return [_record(frames[at].tobytes()) for at in range(len(frames))]
 
     def open(self, record: bytes, limit: int) -> bytes:
-        size = stated_size(record, limit)
+        frame = record[_HEADER.size :]
         try:
+            size = zstandard.frame_content_size(frame)
+            if size > limit:
+                raise Refusal(Code.TOO_LARGE, f"Content of {size} bytes is over the limit of {limit}.")
+            if size < 0:
+                raise _damaged("a frame does not state its size")
             # Not `decompress`, which skips every check on a frame that claims to be empty.
-            reader = self._decompressor.stream_reader(record[_HEADER.size :], read_across_frames=True)
+            reader = self._decompressor.stream_reader(frame, read_across_frames=True)
             content = reader.read(size + 1)
         except zstandard.ZstdError as error:
             raise _damaged(str(error)) from error
         if len(content) != size:
             raise _damaged("a frame is not of its stated size")
         return content
-
-
-def stated_size(record: bytes, limit: int) -> int:
-    try:
-        size = zstandard.frame_content_size(record[_HEADER.size : _HEADER.size + _FRAME_HEADER_BYTES])
-    except zstandard.ZstdError as error:
-        raise _damaged(str(error)) from error
-    if size > limit:
-        raise Refusal(Code.TOO_LARGE, f"Content of {size} bytes is over the limit of {limit}.")
-    if size < 0:
-        raise _damaged("a frame does not state its size")
-    return size
-
-
-def across_cores(work: Callable[[Codec, bytes], T], items: list[bytes]) -> list[T]:
-    """The results in order. zstd and SHA-256 release the interpreter's lock, so threads share a large job."""
-
-    def work_on(group: list[bytes]) -> list[T]:
-        codec = Codec()
-        return [work(codec, item) for item in group]
-
-    if len(groups := list(in_groups(items, _THREAD_BYTES))) < 2:
-        return work_on(items)
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _THREADS)) as pool:
-        return [result for results in pool.map(work_on, groups) for result in results]
 
 
 def split(pack: bytes) -> Iterator[bytes]:
@@ -99,6 +78,10 @@ def in_groups(records: Iterable[bytes], limit: int = PACK_BYTES) -> Iterator[lis
         size += len(record)
     if group:
         yield group
+
+
+def _record(frame: bytes) -> bytes:
+    return _HEADER.pack(_FORMAT_1, 4, len(frame)) + frame
 
 
 def _damaged(cause: str) -> Refusal:

@@ -80,7 +80,7 @@ class Engine:
             else:
                 break
         self._at_hand.clear()
-        self.replica.local.drop_contents()
+        self.replica.sealer.clear()
         self._state.link.setbacks = self.replica.agenda.problems()
         self._state.save()
         return not (plan.postponed or self.replica.are_rules_in_flux)

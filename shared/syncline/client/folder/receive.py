@@ -15,7 +15,7 @@ from syncline.wire import live
 from syncline.wire.packs import Codec, split
 
 _ROUND_BYTES = 64 * 2**20
-_FLUSH_AHEAD_FILES = 500
+_FLUSH_AHEAD_FILES = 1000
 
 
 class Round:

@@ -11,6 +11,7 @@ from syncline.client.folder.plan import UNKNOWN, Plan, make_plan
 from syncline.client.folder.problems import Problem
 from syncline.client.folder.rules import IGNORE_FILE, IgnoreRules, read_rules
 from syncline.client.folder.scan import EVERYTHING, LocalTree
+from syncline.client.folder.sealer import Sealer
 from syncline.model.hashes import EMPTY_HASH, cursor_version
 from syncline.wire.live import Changes
 
@@ -20,7 +21,8 @@ class Replica:
         self.folder = folder
         self.state = folder.state
         self.disk = disk
-        self.local = LocalTree(disk, self.state.link.project, self.state.tracked)
+        self.sealer = Sealer()
+        self.local = LocalTree(disk, self.state.link.project, self.state.tracked, self.sealer.offer)
         self.agenda = Agenda()
         self.now = now
         self._recent_rules: list[tuple[str, ...]] = []

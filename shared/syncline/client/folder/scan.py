@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -18,7 +18,6 @@ from syncline.wire.project import ProjectInfo
 EVERYTHING = ""  # the scope of the whole folder
 
 _MANY_SCOPES = 2000  # past this, one walk is quicker
-_KEPT_BYTES = 32 * 2**20
 
 
 class Scanned(NamedTuple):
@@ -27,7 +26,14 @@ class Scanned(NamedTuple):
 
 
 class LocalTree:
-    def __init__(self, disk: Disk, project: ProjectInfo, tracked: Mapping[str, Tracked]) -> None:
+    def __init__(
+        self,
+        disk: Disk,
+        project: ProjectInfo,
+        tracked: Mapping[str, Tracked],
+        on_new: Callable[[str, bytes], None] = lambda *_: None,
+    ) -> None:
+        """`on_new` gets the hash and content of each changed file that a scan reads."""
         self._disk = disk
         self.rules = IgnoreRules(())
         self._folders: set[str] = set()
@@ -35,9 +41,7 @@ class LocalTree:
         self.files = {path: LocalFile(t.base, t.mtime, t.stamp) for path, t in tracked.items() if t.base}
         self.problems: dict[str, Problem] = {}
         self._tracked = tracked
-        # Changed content, by hash, so that sending it takes no second read.
-        self._kept: dict[str, bytes] = {}
-        self._kept_bytes = 0
+        self._on_new = on_new
 
     def adopt(self, project: ProjectInfo) -> None:
         self._allowlist = Allowlist(project.allowlist)
@@ -64,9 +68,7 @@ class LocalTree:
         return self.rules.ignores(path)
 
     def read(self, path: str) -> bytes | None:
-        """A file's content, which `files` then describes. None if it needs a new scan."""
-        if (kept := self._kept.pop(self.files[path].hash, None)) is not None:
-            return kept
+        """A file's content as it is now, which `files` then describes. None if it needs a new scan."""
         try:
             content, found = read_file(self._disk.real(path))
         except OSError:
@@ -76,9 +78,6 @@ class LocalTree:
             return None
         self.files[path] = found
         return content
-
-    def drop_contents(self) -> None:
-        self._kept, self._kept_bytes = {}, 0
 
     def record(self, path: str, file: LocalFile | None) -> None:
         """Note a write or a removal of our own."""
@@ -181,12 +180,9 @@ class LocalTree:
         elif known and known.stamp == stamp_of(status):
             self.files[path] = known
         else:
-            content, self.files[path] = read_file(self._disk.real(path))
-            self._keep(path, content)
-
-    def _keep(self, path: str, content: bytes) -> None:
-        hash, tracked = self.files[path].hash, self._tracked.get(path)
-        is_known = tracked and hash in (tracked.base, tracked.remote)
-        if not is_known and len(content) <= min(self._max_bytes, _KEPT_BYTES - self._kept_bytes):
-            self._kept[hash] = content
-            self._kept_bytes += len(content)
+            content, file = read_file(self._disk.real(path))
+            self.files[path], tracked = file, self._tracked.get(path)
+            if len(content) <= self._max_bytes and not (
+                tracked and file.hash in (tracked.base, tracked.remote)
+            ):
+                self._on_new(file.hash, content)

@@ -4,6 +4,7 @@ import secrets
 
 from msgspec.structs import replace
 
+from syncline.client.folder.plan import LocalFile
 from syncline.client.folder.problems import Problem
 from syncline.client.folder.remote import Remote
 from syncline.client.folder.replica import Replica
@@ -12,7 +13,7 @@ from syncline.model.changes import Change, Outcome
 from syncline.model.errors import Code, Refusal
 from syncline.model.hashes import EMPTY_HASH
 from syncline.wire import live
-from syncline.wire.packs import Codec, across_cores, in_groups
+from syncline.wire.packs import in_groups
 
 _BATCH_BYTES = 32 * 2**20
 
@@ -89,27 +90,35 @@ class Sender:
         self._forbidden.clear()
 
     def _gather(self, changes: list[Change]) -> tuple[list[Change], list[bytes]]:
-        local = self._replica.local
+        sealer = self._replica.sealer
         taken, stale, size = [], [], 0
-        contents: dict[str, bytes] = {}
+        hashes: dict[str, None] = {}
         for change in changes:
             if size >= _BATCH_BYTES:
                 break
             if change.hash and (not change.moved_from or change.path in self._content_wanted):
-                content = local.read(change.path)
-                file = local.files[change.path]
-                # A file that was saved again since the scan goes as it is now.
-                if content is None or (file.hash != change.hash and file.hash in (EMPTY_HASH, change.base)):
-                    stale.append(change.path)
-                    continue
-                change = replace(change, hash=file.hash, mtime=file.mtime)
-                contents[file.hash] = content
-                size += len(content)
+                if change.hash not in sealer.sizes:
+                    if (file := self._read_again(change)) is None:
+                        stale.append(change.path)
+                        continue
+                    change = replace(change, hash=file.hash, mtime=file.mtime)
+                assert change.hash
+                hashes[change.hash] = None
+                size += sealer.sizes[change.hash]
             is_unsure = (change.path, change.base) in self._unsure and not change.moved_from
             taken.append(replace(change, unsure=True) if is_unsure else change)
         if stale:
             self._replica.scan(stale)
-        return taken, across_cores(Codec.seal, list(contents.values()))
+        return taken, sealer.take(hashes)
+
+    def _read_again(self, change: Change) -> LocalFile | None:
+        """A file that was saved again since the scan goes as it is now. None if it needs a new plan."""
+        content = self._replica.local.read(change.path)
+        file = self._replica.local.files[change.path]
+        if content is None or (file.hash != change.hash and file.hash in (EMPTY_HASH, change.base)):
+            return None
+        self._replica.sealer.add(file.hash, content)
+        return file
 
     def _refused(self, change: Change, outcome: Outcome) -> None:
         if outcome.code is Code.NOT_FOUND and change.path not in self._content_wanted:

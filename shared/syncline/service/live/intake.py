@@ -4,7 +4,7 @@ from syncline.model.errors import Code, Refusal
 from syncline.model.hashes import content_hash
 from syncline.store.packs import Sealed
 from syncline.wire.live import MAX_BATCH_CHANGES, MAX_PUSH_BYTES
-from syncline.wire.packs import Codec, across_cores, split, stated_size
+from syncline.wire.packs import Codec, split
 
 
 class Intake:
@@ -19,21 +19,16 @@ class Intake:
         self.sealed[content_hash(content)] = Sealed(len(content), self._codec.seal(content))
 
     def add_pack(self, pack: bytes) -> None:
-        records = []
         for record in split(pack):
-            records.append(record)
-            self._bytes += max(stated_size(record, self._max_file_bytes), len(record))
+            content = self._codec.open(record, self._max_file_bytes)
+            self.sealed[content_hash(content)] = Sealed(len(content), record)
+            self._bytes += max(len(content), len(record))
             self._records += 1
             if self._bytes > MAX_PUSH_BYTES or self._records > MAX_BATCH_CHANGES:
                 raise Refusal(
                     Code.TOO_LARGE,
                     f"A push holds at most {MAX_PUSH_BYTES} bytes in {MAX_BATCH_CHANGES} files.",
                 )
-        self.sealed.update(across_cores(self._checked, records))
-
-    def _checked(self, codec: Codec, record: bytes) -> tuple[str, Sealed]:
-        content = codec.open(record, self._max_file_bytes)
-        return content_hash(content), Sealed(len(content), record)
 
     def read(self, hash: str) -> bytes:
         return self._codec.open(self.sealed[hash].record, self.sealed[hash].size)
