@@ -157,7 +157,12 @@ def test_a_push_of_strings(server):
 def test_a_push_of_too_many_short_strings(server):
     kapi = Kapi(server.project_url, server.token)
     manifest = upload_strings(kapi, chunks=21, strings=50_000, length=2)
-    with measured(server, "1,050,000 strings"), pytest.raises(Refused) as refused:
-        kapi.commit(manifest)
-    assert (refused.value.status, "1000000" in json.dumps(refused.value.body)) == (413, True)
+    for stated in (50_000, 1):
+        chunks = [chunk | {"record_count": stated} for chunk in manifest["chunks"]]
+        with (
+            measured(server, f"1,050,000 strings, {stated} a chunk stated"),
+            pytest.raises(Refused) as refused,
+        ):
+            kapi.commit(manifest | {"chunks": chunks})
+        assert (refused.value.status, "1000000" in json.dumps(refused.value.body)) == (413, True)
     assert kapi.page(0)["blocks"] == []

@@ -116,11 +116,13 @@ def _extra(message: proto.Block, text: str) -> Json:
     extra: Json = {name: value for name in _PLAIN_FIELDS if (value := getattr(message, name))}
     if message.source and (source := [_segment(s) for s in message.source]) != plain_segments(text):
         extra["source"] = source
-    properties = dict(message.properties)
+    properties = dict(message.properties) if message.properties else {}
     if status := properties.pop("__source_status", None):
         extra["source_status"] = status
-    maps = {"properties": properties, "connector_data": dict(message.connector_data)}
-    extra |= {name: value for name, value in maps.items() if value}
+    if properties:
+        extra["properties"] = properties
+    if message.connector_data:
+        extra["connector_data"] = dict(message.connector_data)
     for name in ("skeleton", "display_hint", "content_ref"):
         if data := getattr(message, f"{name}_json"):
             extra[name] = msgspec.json.decode(data)

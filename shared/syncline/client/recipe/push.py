@@ -21,7 +21,6 @@ from syncline.model.context import ContextEntry
 from syncline.model.errors import Code, Refusal, SynclineError
 from syncline.model.hashes import content_hash
 from syncline.wire import blocks as wire
-from syncline.wire.sync_pb2 import SyncChunk
 
 _RACES = 30
 _UPLOADS = 2  # at a time
@@ -155,20 +154,20 @@ def _send(session: Session, request: wire.CommitRequest, part: list[Piece]) -> w
     return session.request("POST", "push/commit", request, wire.CommitReply)
 
 
-def _upload(session: Session, upload_id: str, chunks: Iterator[SyncChunk]) -> list[wire.ChunkRef]:
+def _upload(session: Session, upload_id: str, chunks: Iterator[tuple[bytes, int]]) -> list[wire.ChunkRef]:
     """Each chunk is packed and sent while the next is filled."""
 
-    def put(index: int, chunk: SyncChunk) -> wire.ChunkRef:
-        body = zstandard.compress(chunk.SerializeToString(), level=1)
+    def put(index: int, chunk: bytes, count: int) -> wire.ChunkRef:
+        body = zstandard.compress(chunk, level=1)
         session.request("PUT", f"push/chunks/{upload_id}/{index}", body, dict[str, str])
-        return wire.ChunkRef(index, content_hash(body), len(body), record_count=chunk.record_count)
+        return wire.ChunkRef(index, content_hash(body), len(body), record_count=count)
 
     with ThreadPoolExecutor(_UPLOADS) as pool:
         sent: list[Future[wire.ChunkRef]] = []
         for index, chunk in enumerate(chunks):
             if index >= _UPLOADS:
                 sent[index - _UPLOADS].result()
-            sent.append(pool.submit(put, index, chunk))
+            sent.append(pool.submit(put, index, *chunk))
         return [it.result() for it in sent]
 
 

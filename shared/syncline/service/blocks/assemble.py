@@ -61,6 +61,8 @@ class Assembly:
         self._carried: dict[str, list[_Carried]] = defaultdict(list)
         self._shown: dict[tuple[str, str], dict[str, Value]] = defaultdict(dict)
         self._room = MAX_PUSH_STRINGS * TRANSLATIONS_A_STRING
+        if sum(ref.record_count for ref in request.chunks or []) > MAX_PUSH_STRINGS:
+            raise _too_many()
         for chunk in chunks:
             self._take(chunk)
 
@@ -84,11 +86,7 @@ class Assembly:
         """A string takes memory however short it is, so bytes alone do not bound a push."""
         self._room -= translations
         if self._room < 0:
-            raise Refusal(
-                Code.TOO_LARGE,
-                f"A push holds at most {MAX_PUSH_STRINGS} strings, and three translations count as one. "
-                "Push some of the files or languages first, and then the rest.",
-            )
+            raise _too_many()
 
     def against(self, content: Content) -> AcceptedPush:
         request = self._request
@@ -144,6 +142,14 @@ class Assembly:
         if len({block.key for block in blocks}) < len(blocks):
             raise Refusal(Code.BAD_REQUEST, f"Two blocks of {name} have the same key.")
         return blocks
+
+
+def _too_many() -> Refusal:
+    return Refusal(
+        Code.TOO_LARGE,
+        f"A push holds at most {MAX_PUSH_STRINGS} strings, and three translations count as one. "
+        "Push some of the files or languages first, and then the rest.",
+    )
 
 
 def checked_text(text: str) -> str:

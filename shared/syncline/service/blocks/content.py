@@ -136,8 +136,9 @@ class Content:
         """None deletes. Writing what is there changes nothing, so that it wakes no pull."""
         data = None if record is None else msgspec.json.encode(record)
         entry = self.tree.get(key)
-        stored = (entry.blob and entry.blob.hash, entry.tag) if entry else (None, "")
-        if stored[1] != tag or stored[0] != (data and content_hash(data)):
+        blob, stored_tag = (entry.blob, entry.tag) if entry else (None, "")
+        is_same = blob.hash == content_hash(data) if blob and data else not (blob or data)
+        if not is_same or stored_tag != tag:
             self.put(Entry(key, 0, None, tag=tag), data)
 
     def write_translation(self, item: str, locale: str, key: str, new: Translation) -> None:
