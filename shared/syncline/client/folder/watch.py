@@ -146,14 +146,14 @@ class _Watcher:
             time.sleep(self._paced_until - now)
 
     def _look(self, names: set[str]) -> None:
-        began = time.monotonic()
+        began, cpu = time.monotonic(), time.thread_time()
         if began >= self._next_rescan or EVERYTHING in names:
             self._engine.look([EVERYTHING])
             # A large folder is rescanned less often, so that the share of CPU stays small.
-            took = time.monotonic() - began
-            self._next_rescan = began + (
-                max(_BLIND_RESCAN_SECONDS, 50 * took) if self._is_blind else max(RESCAN_SECONDS, 2000 * took)
-            )
+            if self._is_blind:
+                self._next_rescan = began + max(_BLIND_RESCAN_SECONDS, 50 * (time.monotonic() - began))
+            else:
+                self._next_rescan = began + max(RESCAN_SECONDS, 2000 * (time.thread_time() - cpu))
             return
         self._engine.look(names)
         if len(names) >= _BURST:
