@@ -131,6 +131,8 @@ def test_a_glob_matches_what_its_regular_expression_does(wildcards, name, path):
     pieces = Glob("a".join(wildcards) + name).match(path)
     assert bool(pieces) == bool(re.fullmatch("a".join(map(WILDCARDS.get, wildcards)) + NAMES[name], path))
     assert not pieces or "".join(pieces) == path
+    folder, slash, file = path.rpartition("/")
+    assert Glob("a".join(wildcards) + name).select(folder + slash, [file]) == [path] * bool(pieces)
 
 
 @given(st.lists(st.binary(max_size=100), max_size=12), st.integers(1, 300))

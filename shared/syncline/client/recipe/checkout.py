@@ -69,7 +69,8 @@ class Checkout:
         return self._rule_for(name) is not None
 
     def _rule_for(self, name: str) -> Rule | None:
-        return next((rule for rule in self._recipe.rules if self._covered(rule, [name])), None)
+        folder, slash, file = name.rpartition("/")
+        return next((it for it in self._recipe.rules if self._covered(it, folder + slash, [file])), None)
 
     def _add(self, path: str, rule: Rule, page: bytes | None) -> None:
         format = rule.format_of(path)
@@ -107,13 +108,11 @@ class Checkout:
             subfolders[:] = (
                 [] if is_deep_enough else [name for name in subfolders if name not in SKIPPED_FOLDERS]
             )
-            yield from self._covered(rule, [here + name for name in names if here or name != RECIPE_FILE])
+            yield from self._covered(rule, here, [name for name in names if here or name != RECIPE_FILE])
 
-    def _covered(self, rule: Rule, paths: list[str]) -> list[str]:
-        paths = [path for path in paths if rule.sources.match(normal(path))]
-        for glob in self._recipe.excluded:
-            paths = [path for path in paths if not glob.match(normal(path))]
-        return paths
+    def _covered(self, rule: Rule, folder: str, names: list[str]) -> list[str]:
+        excluded = {path for glob in self._recipe.excluded for path in glob.select(folder, names)}
+        return [path for path in rule.sources.select(folder, names) if path not in excluded]
 
     def _place_targets(self, paths: dict[str, dict[str, str]], chosen: dict[Rule, list[str]]) -> None:
         taken = {document.source.real: "a source file" for document in self.documents}

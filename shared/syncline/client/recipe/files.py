@@ -15,6 +15,7 @@ from syncline.model.errors import SynclineError
 from syncline.model.paths import normal, path_fault
 from syncline.system.files import RACY_NANOSECONDS, flush, write_new
 
+_FINE_NANOSECONDS = 10**8  # many ticks of any file system that keeps fractions of a second
 _STARTED = time.time_ns()  # before any file was looked at
 
 
@@ -28,7 +29,8 @@ class Stamp(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def is_racy(self) -> bool:
-        return max(self.modified, self.changed) > _STARTED - RACY_NANOSECONDS
+        latest = max(self.modified, self.changed)
+        return latest > _STARTED - (_FINE_NANOSECONDS if latest % 10**9 else RACY_NANOSECONDS)
 
 
 class File(Struct, gc=False):
@@ -52,24 +54,20 @@ class Root:
 
     def __init__(self, path: Path) -> None:
         self.prefix = os.path.join(path, "")
-        self._real_folders: dict[str, str] = {}
+        self._real_folder = cache(lambda it: os.path.join(os.path.realpath(os.path.join(path, it)), ""))
 
     def file(self, path: str) -> File:
-        folder, name = path[: (cut := path.rfind("/") + 1)], path[cut:]
-        if (real_folder := self._real_folders.get(folder)) is None:
-            real_folder = os.path.join(os.path.realpath(os.path.join(self.prefix, folder)), "")
-            self._real_folders[folder] = real_folder
-        status = _status(real := real_folder + name)
+        cut = path.rfind("/") + 1
+        status = _status(real := self._real_folder(path[:cut]) + path[cut:])
         if status and not stat.S_ISREG(status.st_mode):
             status = _status(real := os.path.realpath(real))
-        inside = real.removeprefix(self.prefix).replace(os.sep, "/") if real.startswith(self.prefix) else None
-        if fault := "it is outside the project" if inside is None else path_fault(normal(inside)):
+        if not real.startswith(self.prefix):
+            raise SynclineError(f"{path} cannot be used: it is outside the project.")
+        if fault := path_fault(normal(real[len(self.prefix) :].replace(os.sep, "/"))):
             raise SynclineError(f"{path} cannot be used: {fault}.")
-        return File(
-            path,
-            real,
-            status and Stamp(status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns),
-        )
+        if status is None:
+            return File(path, real, None)
+        return File(path, real, Stamp(status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
 
 
 def _status(real: str) -> os.stat_result | None:

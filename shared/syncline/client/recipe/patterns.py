@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from functools import cache, partial, reduce
 
+from syncline.model.paths import normal
+
 _WILDCARD = re.compile(r"(\*\*/|\*\*|\*|\?|\[[^\]/]+\]|\{[^{},]*,[^{}]*\})")
 _ONE_STAR_NAME = re.compile(r"((?:.*/)?)([^/*?\[\]{}]*)\*([^/*?\[\]{}]*)")
 _NAMES = re.compile(r"\{path\}|\{filename\}")
@@ -25,19 +27,32 @@ class Glob:
         self._steps, self._ends = _steps(pattern), (pieces[0], pieces[-1])
         # Most patterns end in a name with one star. Their folders are then matched once for all files.
         simple = None if re.search(r"[^/]\*\*", pattern) else _ONE_STAR_NAME.fullmatch(pattern)
-        self._by_name = simple and (cache(Glob(simple[1]).match), simple[2], simple[3])
+        self._by_name = simple and (
+            cache(Glob(simple[1]).match),
+            re.compile(f"(?s)({re.escape(simple[2])})(.*)({re.escape(simple[3])})").fullmatch,
+        )
+
+    def select(self, folder: str, names: list[str]) -> list[str]:
+        """The paths that match, among the files of a folder. That is empty, or ends in a slash."""
+        if not self._by_name:
+            return [path for name in names if self.match(normal(path := folder + name))]
+        match_folder, match_name = self._by_name
+        return (
+            [folder + name for name in names if match_name(normal(name))]
+            if match_folder(normal(folder))
+            else []
+        )
 
     def match(self, path: str) -> list[str] | None:
         """The path, cut into what is fixed and what each wildcard took, by turns."""
         if not (path.startswith(self._ends[0]) and path.endswith(self._ends[1])):  # most paths, quickly
             return None
         if self._by_name:
-            match_folder, before, after = self._by_name
+            match_folder, match_name = self._by_name
             cut = path.rfind("/") + 1
-            start, end = cut + len(before), len(path) - len(after)
-            if start > end or not path.startswith(before, cut) or not (folder := match_folder(path[:cut])):
-                return None
-            return [*folder[:-1], folder[-1] + before, path[start:end], after]
+            if (folder := match_folder(path[:cut])) and (name := match_name(path, cut)):
+                return [*folder[:-1], folder[-1] + name[1], name[2], name[3]]
+            return None
         reaches = [{0: 0}]
         for step in self._steps:
             reaches.append(step(path, {at: at for at in reaches[-1]}))
