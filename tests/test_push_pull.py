@@ -504,12 +504,11 @@ def test_an_edit_that_keeps_a_files_size_and_time_is_seen(repo, server, session,
     assert pulled() == [(["quit"], [])]
 
 
-def test_a_push_parses_only_what_changed_and_misses_nothing(repo, server, home, make_home):
+def test_a_push_parses_only_what_changed_and_misses_nothing(repo, server, session, make_home):
     repo.write({"fr.json": FR | {"stray": "Perdu"}}).push()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SYNCLINE_TOKEN", home.token)
         patch.setattr(Document, "parse", lambda *_: pytest.fail("It was parsed again."))
-        assert Offer(Session(repo.root, None, None, print), [], None, force=False).unmatched == {"fr.json": 1}
+        assert Offer(session(), [], None, force=False).unmatched == {"fr.json": 1}
     assert repo.push()["unmatched"] == {"fr.json": 1}
     assert "fr.json:1" in repo.write({"fr.json": "{"}).run("push", status=1).stderr
     assert repo.write({"fr.json": FR | {"quit": "Fermer"}}).push()["items"][0]["translations"] == {

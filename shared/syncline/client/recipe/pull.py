@@ -1,6 +1,5 @@
 """`syncline pull`."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -89,18 +88,15 @@ def _fetch(
     session: Session, settled: Findings[str], *, afresh: bool
 ) -> tuple[Mirror, Checkout, dict[str, Parsed]]:
     """While the server answers, some documents are parsed. Pages need its answer first."""
+    fetching = session.fetch_mirror(afresh=afresh)
     if session.may_have_pages:
-        mirror = session.mirror(afresh=afresh)
-        return mirror, session.checkout(mirror.pages), {}
-    ready = {}
-    with ThreadPoolExecutor(1) as pool:
-        fetching = pool.submit(session.mirror, afresh=afresh)
-        checkout = session.checkout({})
-        for document in takewhile(lambda _: not fetching.done(), checkout.documents):
-            with suppress(SynclineError, OSError):  # it is reported when its turn comes
-                if not settled.get(document):
-                    ready[document.name] = document.parse(Mirror([]))
-        return fetching.result(), checkout, ready
+        return fetching.result(), session.checkout(fetching.result().pages), {}
+    checkout, ready = session.checkout({}), {}
+    for document in takewhile(lambda _: not fetching.done(), checkout.documents):
+        with suppress(SynclineError, OSError):  # it is reported when its turn comes
+            if not settled.get(document):
+                ready[document.name] = document.parse(Mirror([]))
+    return fetching.result(), checkout, ready
 
 
 def plan_rewrites(document: Document, parsed: Parsed, mirror: Mirror) -> list[Rewrite]:

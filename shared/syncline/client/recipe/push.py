@@ -3,12 +3,14 @@
 import random
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from functools import partial
 
 import msgspec
 import zstandard
 from msgspec import Struct
 
+from syncline.client.recipe.background import in_background
 from syncline.client.recipe.chunking import Piece, fill_chunks, in_parts
 from syncline.client.recipe.flags import Flag, flags
 from syncline.client.recipe.git import head_commit
@@ -162,13 +164,12 @@ def _upload(session: Session, upload_id: str, chunks: Iterator[tuple[bytes, int]
         session.request("PUT", f"push/chunks/{upload_id}/{index}", body, dict[str, str])
         return wire.ChunkRef(index, content_hash(body), len(body), record_count=count)
 
-    with ThreadPoolExecutor(_UPLOADS) as pool:
-        sent: list[Future[wire.ChunkRef]] = []
-        for index, chunk in enumerate(chunks):
-            if index >= _UPLOADS:
-                sent[index - _UPLOADS].result()
-            sent.append(pool.submit(put, index, *chunk))
-        return [it.result() for it in sent]
+    sent: list[Future[wire.ChunkRef]] = []
+    for index, chunk in enumerate(chunks):
+        if index >= _UPLOADS:
+            sent[index - _UPLOADS].result()
+        sent.append(in_background(partial(put, index, *chunk)))
+    return [it.result() for it in sent]
 
 
 def _wait(session: Session, push_id: str) -> wire.PushStatus:

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote, urlencode
 
 from syncline.client.api import Api
+from syncline.client.recipe.background import in_background
 from syncline.client.recipe.cache import Cache
 from syncline.client.recipe.checkout import Checkout, languages_of
 from syncline.client.recipe.git import resolve_stream
@@ -52,12 +54,19 @@ class Session:
     def request(self, method: str, route: str, message: object, kind: type[T]) -> T:
         return self.api.request(method, f"/sync/{quote(self.stream, safe='')}/{route}", message, kind)
 
-    def mirror(self, *, afresh: bool = False) -> Mirror:
+    def mirror(self) -> Mirror:
+        return self.fetch_mirror(afresh=False).result()
+
+    def fetch_mirror(self, *, afresh: bool) -> Future[Mirror]:
         """The stream's translations as they are now. Saving them is up to the caller."""
         by_rule = (
             languages_of(it, self._languages, only_these=bool(self._chosen)) for it in self.recipe.rules
         )
-        languages, with_pages = sorted({code for codes in by_rule for code in codes}), self.may_have_pages
+        languages = sorted({code for codes in by_rule for code in codes})
+        return in_background(lambda: self._caught_up(languages, afresh=afresh))
+
+    def _caught_up(self, languages: list[str], *, afresh: bool) -> Mirror:
+        with_pages = self.may_have_pages
         mirror = Mirror(languages, with_pages)
         mirror = mirror if afresh else self._mirror or self.cache.load(mirror)
         since = mirror.cursor
