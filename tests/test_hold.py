@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.support.device import Device
-from tests.support.folders import read, write
+from tests.support.folders import eventually, read, write
 
 NOTES = {f"notes/{number:02}.md": b"%d\n" % number for number in range(30)} | {"keep.md": b"keep\n"}
 
@@ -36,6 +36,19 @@ def test_a_watcher_holds_asks_and_goes_on(home, machine, tmp_path, answer):
     machine.run("sync", root, answer)
     assert read(root) == home.files() == (NOTES if "undo" in answer else {}) | {"keep.md": b"edited\n"}
     assert machine.status(root)["in_sync"]
+
+
+def test_an_answer_given_while_the_watcher_is_offline_is_taken_on_its_return(home, machine, tmp_path):
+    watcher = machine.join(home).watch(root := write(tmp_path / "a", NOTES))
+    (root / "notes").rename(tmp_path / "outside")
+    watcher.wait_for("--confirm-deletes")
+    home.close()
+    watcher.wait_for("Offline")
+    answer = machine.start("sync", root, "--confirm-deletes")
+    eventually(lambda: any(root.glob(".syncline/errands/*.json")))
+    home.start()
+    assert answer.process.wait(30) == 0
+    assert home.files() == {"keep.md": b"keep\n"}
 
 
 def test_a_single_run_holds_and_restore_undoes_it(home, machine, tmp_path):

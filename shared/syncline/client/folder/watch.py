@@ -98,6 +98,9 @@ class _Watcher:
         self._say_online()
         next_head = time.monotonic() + HEAD_SECONDS
         while connection.is_open:
+            # Before waiting: an errand from before this connection has no event left to wake us.
+            if errands.waiting(self._engine.replica.folder.root):
+                sync_fully(self._engine, connection, range(_ERRAND_ROUNDS))
             self._report_problems()
             self._report_hold()
             names, notices = self._wait(min(next_head, self._next_rescan, self._engine.next_look()))
@@ -108,8 +111,6 @@ class _Watcher:
                 self._engine.pull(connection)
                 next_head = time.monotonic() + HEAD_SECONDS
             self._engine.settle(connection)
-            if errands.waiting(self._engine.replica.folder.root):
-                sync_fully(self._engine, connection, range(_ERRAND_ROUNDS))
         raise Offline("The connection was lost.")
 
     def _wait(self, until: float) -> tuple[set[str], list[live.Changes | live.Head]]:
