@@ -165,6 +165,15 @@ def test_a_teammate_is_signed_out_only_on_an_owners_word(home, owner):
     assert id_of(home, ann) is None
 
 
+def test_a_member_learns_nothing_of_what_anothers_token_has_made(home, owner):
+    made_by(home, home.owner, name="the owner's own")
+    laptop, phone = (
+        api(home, "POST", "auth/join", json=invited_by(home, home.owner, "ann")).json()["token"] for _ in "12"
+    )
+    done = api(home, "DELETE", f"team/tokens/{id_of(home, home.owner)}?made=revoke", laptop).json()
+    assert ([it["user"] for it in done["left"]], id_of(home, phone)) == (["ann"], None)
+
+
 def test_a_token_that_is_made_during_a_revocation_does_not_survive(home, monkeypatch):
     table, id, other = home.core.ports.table, id_of(home, home.token), home.issue()
     put = table.put

@@ -6,13 +6,7 @@ from syncline.service.accounts.members import languages_for
 from syncline.service.accounts.tokens import Token, as_of_today
 from syncline.service.core import Core
 from syncline.service.jobs import ReviewConnections, enqueue
-from syncline.wire.accounts import (
-    Made,
-    NewToken,
-    Revocation,
-    Role,
-    TokenInfo,
-)
+from syncline.wire.accounts import Made, NewToken, Revocation, Role, TokenInfo
 from syncline.wire.project import FLAT
 
 _MAX_TOKEN_SECONDS = 10 * 365 * 24 * 3600
@@ -64,19 +58,20 @@ class Holder:
             is_heir = mine and id in mine.makers and mine.id in (token.id, *token.makers)
             return made != "keep" and id in token.makers and _governs(grant, token) and not is_heir
 
-        revoked = [token for token in working if token.id == id and _governs(grant, token)]
+        named = [token for token in working if token.id == id and _governs(grant, token)]
         others = list(filter(goes_too, working))
-        if not revoked and not others:
+        if not named and not others:
             raise Refusal(Code.NOT_FOUND, "You have no token with that id. See: syncline token list")
         if made is None:
-            _require_no_surprise(id, revoked, others, is_in_use=bool(mine and mine.id == id))
-        batch, revoked = revoked + others, []
+            _require_no_surprise(id, named, others, is_in_use=bool(mine and mine.id == id))
+        revoked: list[Token] = []
+        batch = named + others
         while batch:  # again, for any that were made meanwhile
             list(self._core.ports.each(self._tokens.revoke, batch))
             revoked, working = revoked + batch, self._working()
             batch = list(filter(goes_too, working))
         enqueue(self._core.ports.queue, ReviewConnections(self._workspace))
-        left = (token for token in working if id in token.makers)
+        left = (token for token in working if id in token.makers and (named or _governs(grant, token)))
         return Revocation(list(map(_token_info, revoked)), list(map(_token_info, left)))
 
     def _working(self) -> list[Token]:
