@@ -124,3 +124,19 @@ def test_a_client_that_dies_in_the_handshake_is_no_fault(machine):
 def test_a_wrong_setting_is_named(name, value):
     with pytest.raises(SynclineError, match=f"SYNCLINE_{name}: "):
         Settings.read({f"SYNCLINE_{name}": value})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        *(("anonymous_projects", text, True) for text in ("True", "YES", "on", "1", "true ")),
+        *(("anonymous_projects", text, False) for text in ("FALSE", "no", "Off", "0")),
+        *(("anonymous_projects", text, None) for text in ("", " ")),
+        ("gateway_limits", "yes", True),
+        ("max_files", " 500\r", 500),
+        ("chat_key", "secret\n", "secret"),
+        ("chat_model", "no", "no"),
+    ],
+)
+def test_a_setting_is_read_as_people_write_it(name, text, value):
+    assert getattr(Settings.read({f"SYNCLINE_{name.upper()}": text}), name) == value

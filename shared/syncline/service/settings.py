@@ -14,6 +14,8 @@ from syncline.wire.live import MAX_FILE_BYTES
 _Positive = Annotated[int, Meta(gt=0)]
 _Quota = Annotated[int, Meta(ge=0)] | None
 
+_SWITCH_WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -71,7 +73,9 @@ class Settings:
     def read(cls, environment: Mapping[str, str]) -> "Settings":
         given = {}
         for setting in fields(cls):
-            if text := environment.get(variable := f"SYNCLINE_{setting.name.upper()}"):
+            if text := environment.get(variable := f"SYNCLINE_{setting.name.upper()}", "").strip():
+                if setting.type in (bool, bool | None):
+                    text = _SWITCH_WORDS.get(text.lower(), text)
                 try:
                     given[setting.name] = msgspec.convert(text, setting.type, strict=False)
                 except msgspec.ValidationError as error:
