@@ -1,6 +1,7 @@
 """Translation jobs."""
 
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import boto3
@@ -241,6 +242,22 @@ def test_a_worker_that_dies_in_a_round_pays_for_no_answer_again(home, chat, monk
     assert counts(client.wait(started)) == ["completed", 0, 100, 0, 0]
     assert sorted(chat.texts) == sorted(strings.values())
     assert billed(home) == len("".join(chat.texts))
+
+
+def test_an_answer_that_a_power_cut_has_damaged_is_asked_for_again(home, chat, monkeypatch):
+    client = Client(home, {"a": "A"})
+    monkeypatch.setattr(home.core.ports.queue, "send", lambda *_, **__: None)
+    job = Translate(home.project.id, (started := client.start())["job_id"])
+    with monkeypatch.context() as patch:
+        patch.setattr(job_module.Branch, "write", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
+            run_job(home.core, home.project, job)
+    for file in (files := list(home.data.rglob("translated/*"))):
+        file.write_bytes(bytes(file.stat().st_size))  # the local server does not flush these
+    assert len(files) == 2
+    run_job(home.core, home.project, job)
+    assert client.wait(started)["status"] == "completed"
+    assert client.translations("main") == {"a": "fr: A"}
 
 
 def test_a_large_item_is_rewritten_no_more_often_than_a_small_one(home, chat, monkeypatch):

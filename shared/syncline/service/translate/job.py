@@ -22,7 +22,7 @@ from syncline.service.jobs import Translate, enqueue
 from syncline.service.projects import Project
 from syncline.service.streams.state import require_writable
 from syncline.service.translate.records import TRANSLATED, Record, cost_of, records_of
-from syncline.service.translate.round import Results, Round
+from syncline.service.translate.round import Results, Round, stored
 from syncline.service.translate.start import NO_PROVIDER, provider_for
 from syncline.service.translate.steps import Steps
 from syncline.service.translate.wanted import may_replace
@@ -97,13 +97,13 @@ class _Job:
         record, progress, blobs = self._record, self._progress, self._core.ports.blobs
         name = f"{progress.job_id}-{record.rounds}"
         key = f"{TEMPORARY}{self._project.id}/translated/{name}"
-        data = blobs.get(key)
-        results = msgspec.json.decode(data, type=Results) if data else self._translate(key, deadline)
+        earlier = stored(blobs, key, Results)
+        results = earlier or self._translate(key, deadline)
         if results is None:
             is_short = self._provider is None and progress.from_memory < progress.total
             self._end(NO_PROVIDER if is_short else "")
             return 0
-        if results.characters and not data:
+        if results.characters and not earlier:
             blobs.put(key, msgspec.json.encode(results))
         if results.made or results.characters:
             self._branch.write(lambda content: self._store(content, results, name))

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -23,9 +23,12 @@ from syncline.service.translate.providers import (
     ask,
 )
 from syncline.service.translate.wanted import Memory, Want
+from syncline.store.ports import Blobs
 from syncline.wire.translate import Failure
 
 _BATCH_CHARACTERS = 6000
+
+T = TypeVar("T")
 
 
 class Results(Struct):
@@ -123,8 +126,8 @@ class Round:
         if provider.name == PSEUDO:
             return ask(provider, batch, ports.clock.sleep)
         key = f"{self._prefix}.{content_hash(msgspec.json.encode(batch))}"
-        if data := ports.blobs.get(key):
-            return msgspec.json.decode(data, type=list[Answer])
+        if answers := stored(ports.blobs, key, list[Answer]):
+            return answers
         answers = ask(provider, batch, ports.clock.sleep)
         ports.blobs.put(key, msgspec.json.encode(answers))
         return answers
@@ -148,6 +151,14 @@ class Round:
 
     def _fail(self, want: Want, reason: str) -> None:
         self._results.failures.append(Failure(want.item, want.locale, want.key[:200], reason[:500]))
+
+
+def stored(blobs: Blobs, key: str, kind: type[T]) -> T | None:
+    """None also if it is damaged: the local server does not flush temporary blobs."""
+    try:
+        return msgspec.json.decode(blobs.get(key) or b"", type=kind)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
 
 
 def _in_batches(questions: list[Question], provider: Provider) -> Iterator[list[Question]]:
