@@ -49,8 +49,9 @@ def test_a_new_stack_serves_the_data_of_a_deleted_one(machine, tmp_path):
         certificate = "arn:aws:acm:us-east-1:000000000000:certificate/0"
         domain = {"DomainName": "sync.example.com", "CertificateArn": certificate}
         deploy(emulator, tmp_path, "second", **adopted, **domain)
-        machine.run("admin", "adopt", "--stack", "second", **emulator)
-        assert outputs(emulator, "second")["Url"] == "https://sync.example.com"
+        done = json.loads(machine.run("admin", "adopt", "--stack", "second", "--json", **emulator).stdout)
+        assert (done["table"], done["bucket"]) == (old["Table"], old["Bucket"])
+        assert outputs(emulator, "second")["Url"] == done["url"] == "https://sync.example.com"
         assert outputs(emulator, "second")["DomainTarget"]
         assert origins(emulator, old["Bucket"]) == (["https://sync.example.com"], rule)
 

@@ -31,11 +31,11 @@ class Home(Protocol):
 def add_arguments(parser: ArgumentParser) -> None:
     tasks = parser.add_subparsers(dest="task", required=True, metavar="TASK")
     create = tasks.add_parser("create-workspace", help="with a project, and print its owner's login")
-    create.add_argument("name")
+    create.add_argument("name", help="lowercase letters, digits and hyphens")
     create.set_defaults(act=_create_workspace)
 
     replace = tasks.add_parser("replace-login", help="end a member's tokens, and print a new login")
-    replace.add_argument("workspace")
+    admin_usage.add_workspace(replace)
     replace.add_argument("member", nargs="?", default=OWNER, help="default: %(default)s")
     replace.add_argument("--make-owner", action="store_true", help="also if they are no member yet")
     replace.set_defaults(act=_replace_login)
@@ -51,6 +51,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
     adopt = tasks.add_parser("adopt", help="finish setting up a stack's ExistingTable and ExistingBucket")
     adopt.add_argument("--stack", metavar="NAME", required=True, help=_STACK_HELP)
+    options.add_json(adopt)
 
 
 def run(arguments: Namespace, terminal: Terminal) -> int:
@@ -150,5 +151,8 @@ def _adopt(arguments: Namespace, terminal: Terminal) -> int:
 
     with open_stack(arguments.stack) as stack:
         stack.adopt()
-    terminal.result("The bucket admits this stack's browser app, and the table has expiry and recovery.")
+    settings = stack.core.settings
+    report = {"url": settings.url, "table": settings.table, "bucket": settings.bucket}
+    line = "The bucket admits this stack's browser app, and the table has expiry and recovery."
+    terminal.report(report, [line], as_json=arguments.json)
     return 0

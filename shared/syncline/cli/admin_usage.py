@@ -33,7 +33,7 @@ def add_tasks(tasks: Any) -> list[ArgumentParser]:
     quota = add("quota", "show or set a workspace's quotas; `default` follows the server's", _set_quotas)
     usage = add("usage", "report every workspace's usage and cost", _report)
     for task in (suspend, resume, quota):
-        task.add_argument("workspace")
+        add_workspace(task)
     suspend.add_argument("--reason", type=_reason, default="", help="its members see this")
     for name, what in QUOTAS.items():
         kind, example = (_bytes, "10G") if name == "stored_bytes" else (_number, "N")
@@ -42,6 +42,10 @@ def add_tasks(tasks: Any) -> list[ArgumentParser]:
         )
     add_months(usage)
     return [listing, suspend, resume, quota, usage]
+
+
+def add_workspace(task: ArgumentParser) -> None:
+    task.add_argument("workspace", help="as `syncline admin workspaces` lists it")
 
 
 def _list(core: Core, arguments: Namespace, terminal: Terminal) -> int:

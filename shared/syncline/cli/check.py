@@ -22,7 +22,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--min-coverage", type=percentage, default=0, metavar="PERCENT", help="that each language must reach"
     )
     parser.add_argument(
-        "--locales", "--locale", type=options.comma_separated, action="extend", metavar="fr,de"
+        "--locales",
+        "--locale",
+        type=options.comma_separated,
+        action="extend",
+        metavar="fr,de",
+        help="check only these languages",
     )
     options.add_json(parser)
 

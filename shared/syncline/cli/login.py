@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     answer = parser.add_mutually_exclusive_group()
     answer.add_argument("--approve", metavar="CODE", help="sign in the device that shows CODE, as yourself")
-    answer.add_argument("--deny", metavar="CODE")
+    answer.add_argument("--deny", metavar="CODE", help="turn away the device that shows CODE")
     options.add_json(parser)
 
 
@@ -36,8 +36,7 @@ def run(arguments: Namespace, terminal: Terminal) -> int:
         terminal.report(reply, [line], as_json=arguments.json)
         return 0
     if not arguments.server:
-        terminal.say("syncline: Name the server: syncline login URL")
-        return 2
+        return terminal.wrong_usage("Name the server: syncline login URL")
     address, _, code = arguments.server.partition("?")[0].partition(JOIN_LINK)
     server = server_of(address)
     stored = Stored(redeem_code(server, code)) if code else _by_device_flow(server, terminal)

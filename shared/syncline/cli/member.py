@@ -18,11 +18,9 @@ _TASKS = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    tasks = parser.add_subparsers(dest="task", required=True, metavar="TASK")
-    for name, purpose in _TASKS.items():
-        task = tasks.add_parser(name, help=purpose, description=purpose)
+    for name, task in options.add_tasks(parser, _TASKS).items():
         if name != "list":
-            task.add_argument("user", metavar="NAME")
+            task.add_argument("user", metavar="NAME", help="as history and the list of members show it")
         if name in ("invite", "set"):
             options.add_role(task, "a new member's default: editor")
             task.add_argument(

@@ -16,7 +16,9 @@ from syncline.model.wording import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", nargs="?", type=options.folder, default=".")
+    parser.add_argument(
+        "folder", metavar="DIR", nargs="?", type=options.folder, default=".", help="default: here"
+    )
     options.add_stream_and_locales(parser)
     options.add_json(parser)
 

@@ -24,7 +24,7 @@ class _Answer(Action):
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", type=options.folder)
+    parser.add_argument("folder", metavar="DIR", type=options.folder, help="made if it does not exist")
     parser.add_argument("--url", metavar="PROJECT_URL", help="needed the first time")
     parser.add_argument("--code", help="a single-use code, traded for a token that is then stored")
     parser.add_argument("--once", action="store_true", help="exit when both sides agree")

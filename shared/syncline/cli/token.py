@@ -13,23 +13,27 @@ from syncline.client.http import call
 from syncline.wire.accounts import NewToken, Revocation, TokenInfo
 
 _SECONDS = {"m": 60, "h": 3600, "d": 24 * 3600, "y": 365 * 24 * 3600}
+_TASKS = {
+    "create": "make a token, and show it once",
+    "revoke": "end a token, those that it has made, and their connections",
+    "list": "your tokens or, for an owner, all",
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    tasks = parser.add_subparsers(dest="task", required=True, metavar="TASK")
-    create = tasks.add_parser("create", help="make a token, and show it once")
+    tasks = options.add_tasks(parser, _TASKS)
+    create, revoke = tasks["create"], tasks["revoke"]
     create.add_argument("name", metavar="NAME", nargs="?", default="", help="what it is for")
     create.add_argument("--project", metavar="ID_OR_URL", help="only for this project")
     create.add_argument("--expires", type=_duration, metavar="90d", help="default: when it is revoked")
     options.add_role(create, "default: yours")
-    revoke = tasks.add_parser("revoke", help="end a token, those that it has made, and their connections")
-    revoke.add_argument("id", metavar="ID")
+    revoke.add_argument("id", metavar="ID", help="as `syncline token list` shows it")
     revoke.add_argument(
         "--made",
         choices=["revoke", "keep"],
         help="the tokens that it has made; default: revoke, but ask before you or a teammate are signed out",
     )
-    for task in (create, tasks.add_parser("list", help="your tokens or, for an owner, all"), revoke):
+    for task in tasks.values():
         add_server(task)
         options.add_json(task)
 
