@@ -117,6 +117,20 @@ def test_a_flush_that_fails_early_in_a_large_download_places_nothing(home, devic
     assert b.sync() == notes
 
 
+@pytest.mark.parametrize("has_heard", [True, False])
+def test_a_file_that_takes_the_name_of_one_that_both_renamed_does_not_replace_it(pair, has_heard):
+    a, b = pair
+    for device in pair:
+        (device.root / "log.md").rename(device.root / "old.md")
+    b.sync()
+    if has_heard:
+        a.engine.pull(a.connection)
+    write(a.root, {"log.md": b"a new log\n"})
+    a.engine.look([""])
+    a.engine.settle(a.connection)
+    assert a.sync() == b.sync() == {"old.md": NOTE, "log.md": b"a new log\n", "private/x.md": b"x"}
+
+
 def test_a_gap_in_the_notices_is_fetched(home, pair):
     a, b = pair
     notices = []

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 
 from syncline.client.folder.agenda import FLUX_SECONDS, Agenda
 from syncline.client.folder.disk import Disk
+from syncline.client.folder.doubts import Doubts
 from syncline.client.folder.errands import Errand
 from syncline.client.folder.linking import OpenFolder
 from syncline.client.folder.plan import UNKNOWN, Plan, make_plan
@@ -24,6 +25,7 @@ class Replica:
         self.sealer = Sealer()
         self.local = LocalTree(disk, self.state.link.project, self.state.tracked, self.sealer.offer)
         self.agenda = Agenda()
+        self.doubts = Doubts(self.state.tracked)
         self.now = now
         self._recent_rules: list[tuple[str, ...]] = []
         self._rules_settle_at = 0.0
@@ -86,6 +88,7 @@ class Replica:
                 vanished.add(path)
             if not self.agenda.is_set_back(path, self._sides(path)):
                 views.append((path, local, tracked))
+        self.doubts.note_moves(views)
         plan = make_plan(views, self.agenda.in_flux(vanished, self.now()))
         for path in plan.agreed:
             self.agree(path)

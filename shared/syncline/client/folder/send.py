@@ -26,10 +26,6 @@ class Sender:
         self._content_wanted: set[str] = set()  # renames whose content the server turned out to lack
         self._forbidden: set[str] = set()
         self._without_room: set[str] = set()
-        # The last run may have replaced or removed these, and stopped before it recorded that.
-        self._unsure = {
-            (path, it.base) for path, it in self._state.tracked.items() if it.base not in (None, it.remote)
-        }
 
     def prepare(self, changes: list[Change]) -> None:
         """Store as many of the changes as make one batch."""
@@ -105,8 +101,7 @@ class Sender:
                 assert change.hash
                 hashes[change.hash] = None
                 size += sealer.sizes[change.hash]
-            is_unsure = (change.path, change.base) in self._unsure and not change.moved_from
-            taken.append(replace(change, unsure=True) if is_unsure else change)
+            taken.append(self._replica.doubts.marked(change))
         if stale:
             self._replica.scan(stale)
         return taken, sealer.take(hashes)
