@@ -16,6 +16,7 @@ from syncline.service.blocks import assemble
 from syncline.service.blocks.door import BlockDoor
 from syncline.wire.accounts import Role
 from tests.support.kapi import Kapi, numbered
+from tests.support.processes import after
 from tests.support.repository import Repository
 
 EN = {"save": "Save", "quit": "Quit", "help": "Help"}
@@ -45,6 +46,21 @@ def server(home):
 def on_server(server, item="en.json"):
     server.cursors.clear()
     return server.pull("fr").get((item, "fr"))
+
+
+def test_a_pull_clears_up_after_one_that_was_killed(repo):
+    (repo.root / "fr.json").unlink()
+    (repo.root / ".partial-notes").write_text("the user's own")
+    staged_then_killed = (
+        "import os; from syncline.client.recipe import files; files._swap = lambda *_: os._exit(9)"
+    )
+    repo.machine.prefix = after(staged_then_killed)
+    repo.machine.run("pull", cwd=repo.root, status=9)
+    assert len(list(repo.root.glob(".partial-*"))) == 2
+    repo.machine.prefix = []
+    repo.pull()
+    assert [path.name for path in repo.root.glob(".partial-*")] == [".partial-notes"]
+    assert (repo.root / "fr.json").exists()
 
 
 def test_only_what_changed_is_sent_and_a_dry_run_sends_nothing(repo, server):

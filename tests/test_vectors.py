@@ -5,9 +5,9 @@ import base64
 import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-from syncline.client.recipe.document import Setting
 from syncline.client.recipe.git import resolve_stream
 from syncline.client.recipe.patterns import Glob, target_path, with_language
+from syncline.client.recipe.setting import Setting
 from syncline.client.recipe.voice import voice_json
 from syncline.formats.files import SourceFile
 from syncline.model.blocks import Item, block_context_hash, text_hash

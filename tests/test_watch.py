@@ -4,13 +4,13 @@ import json
 import os
 import re
 import signal
-import sys
 import time
 from pathlib import Path
 
 import pytest
 
 from tests.support.folders import eventually, read, write
+from tests.support.processes import after
 
 NOTES = {"a.md": b"a\n", "work/b.md": b"b\n"}
 
@@ -19,12 +19,6 @@ NOTES = {"a.md": b"a\n", "work/b.md": b"b\n"}
 def a(home, machine, tmp_path):
     machine.join(home)
     return write(tmp_path / "a", NOTES)
-
-
-def after(setup):
-    """A prefix that runs `setup` in the command's process."""
-    run = "import runpy, sys; del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
-    return [sys.executable, "-c", f"{setup}\n{run}"]
 
 
 PORTABLE = """

@@ -102,3 +102,9 @@ class Machine(ExitStack):
         if not background.may_log_faults:
             assert "Traceback" not in background.err
             assert '"level":"ERROR"' not in background.err
+
+
+def after(setup):
+    """A machine's `prefix` that runs `setup` in the command's process."""
+    run = "import runpy, sys; del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
+    return [sys.executable, "-c", f"{setup}\n{run}"]

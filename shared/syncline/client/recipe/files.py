@@ -1,6 +1,7 @@
 """Files of a checkout: where each really is, and how many are replaced at once."""
 
 import os
+import re
 import stat
 import time
 from collections import defaultdict
@@ -17,6 +18,7 @@ from syncline.system.files import RACY_NANOSECONDS, flush, write_new
 
 _FINE_NANOSECONDS = 10**8  # many ticks of any file system that keeps fractions of a second
 _STARTED = time.time_ns()  # before any file was looked at
+_STAGED = re.compile(r"\.partial-[0-9a-f]{16}-[0-9]+")
 
 
 class Stamp(Struct, frozen=True, array_like=True, gc=False):
@@ -93,6 +95,8 @@ def replace_all(replacements: list[Replacement]) -> None:
             made += [str(it) for it in (Path(folder), *Path(folder).parents) if not os.path.lexists(it)]
             with suppress(OSError):  # each of its files then fails, and says why
                 os.makedirs(folder, exist_ok=True)
+                for name in filter(_STAGED.fullmatch, os.listdir(folder)):  # from a pull that was killed
+                    os.unlink(os.path.join(folder, name))
         mark = f".partial-{os.urandom(8).hex()}"
         for number, it in enumerate(replacements):
             staged[temporary := f"{it.file.real.rpartition(os.sep)[0]}{os.sep}{mark}-{number}"] = it

@@ -3,8 +3,8 @@
 import base64
 import re
 
-from syncline.client.recipe.document import Setting
 from syncline.client.recipe.recipe import Recipe
+from syncline.client.recipe.setting import Setting
 from syncline.client.recipe.voice import voice_json
 from syncline.model.context import RECIPE, ContextEntry, entry_hash
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from syncline.client.recipe import RECIPE_FILE
-from syncline.client.recipe.document import Setting
 from syncline.client.recipe.patterns import Glob, with_language
+from syncline.client.recipe.setting import Setting
 from syncline.formats.files import FORMATS, format_of
 from syncline.model.blocks import LANGUAGE_CODE, MARKDOWN
 from syncline.model.errors import SynclineError

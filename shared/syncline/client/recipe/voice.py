@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from syncline.client.recipe.document import Setting
+from syncline.client.recipe.setting import Setting
 
 # Fields in order. `?` marks one that is left out when empty. A list holds its elements' shape, and
 # `*` stands for any key of a map.
