@@ -131,6 +131,57 @@ def test_a_file_that_takes_the_name_of_one_that_both_renamed_does_not_replace_it
     assert a.sync() == b.sync() == {"old.md": NOTE, "log.md": b"a new log\n", "private/x.md": b"x"}
 
 
+@pytest.mark.parametrize("in_its_place", [None, b"another note\n"])
+def test_a_conflict_copy_that_is_moved_over_a_note_edited_again_survives(pair, in_its_place):
+    a, b = pair
+    write(a.root, {"log.md": b"mine\n"})
+    write(b.root, {"log.md": b"theirs\n"})
+    b.sync()
+    [copy] = a.sync().keys() - {"log.md", "private/x.md"}
+    write(b.root, {"log.md": b"other\n"})
+    b.sync()
+    (a.root / copy).rename(a.root / "log.md")
+    write(a.root, {copy: in_its_place} if in_its_place else {})
+    assert {b"mine\n", b"other\n"} <= set(a.sync().values())
+
+
+@pytest.mark.parametrize("in_its_place", [None, b"another note\n"])
+def test_a_note_that_is_moved_back_over_its_former_name_survives(home, pair, in_its_place):
+    a, b = pair
+    write(b.root, {"log.md": NOTE + b"more\n"})
+    b.sync()
+    (b.root / "log.md").rename(b.root / "new.md")
+    b.sync()
+    (a.root / "log.md").unlink()  # and while that delete waits, the renamed note arrives
+    a.engine.look([""])
+    a.engine.pull(a.connection)
+    a.engine.settle(a.connection)
+    (a.root / "new.md").rename(a.root / "log.md")
+    write(a.root, {"new.md": in_its_place} if in_its_place else {})
+    assert a.sync()["log.md"] == NOTE + b"more\n"
+
+
+def test_of_two_equal_files_the_one_that_was_moved_keeps_its_words(pair):
+    a, b = pair
+    write(a.root, {"copy.md": NOTE})
+    a.sync()
+    write(b.root, {"log.md": b"rewritten\n"})
+    b.sync()
+    (a.root / "log.md").unlink()
+    (a.root / "copy.md").rename(a.root / "private/log.md")
+    assert a.sync() == {"log.md": b"rewritten\n", "private/log.md": NOTE, "private/x.md": b"x"}
+
+
+def test_renaming_ones_own_side_of_a_conflict_leaves_the_other_side_its_name(pair, monkeypatch):
+    a, b = pair
+    write(b.root, {"log.md": b"theirs\n"})
+    b.sync()
+    write(a.root, {"log.md": b"mine\n"})
+    once_before(monkeypatch, receive.Round, "run", lambda: (a.root / "log.md").rename(a.root / "mine.md"))
+    files = a.sync()
+    assert (files["log.md"], files["mine.md"]) == (b"theirs\n", b"mine\n")
+
+
 def test_a_gap_in_the_notices_is_fetched(home, pair):
     a, b = pair
     notices = []

@@ -43,6 +43,9 @@ class Files(Protocol):
     def landed(self, path: str, version: int) -> str:
         """Where an edit that was sent for `path` went in the commit `version`."""
 
+    def was_set_aside(self, path: str, version: int) -> bool:
+        """Whether what was sent for `path` became a conflict copy in the commit `version`."""
+
     def fits(self, content: bytes) -> bool: ...
 
 
@@ -55,7 +58,7 @@ class Resolution:
 
 def resolve(files: Files, changes: list[Change], version: int, device: str, date: str) -> Resolution:
     """`version` is the commit being made. `device` and `date` go into conflict copies' names."""
-    resolver = _Resolver(files, version, device, date)
+    resolver = _Resolver(files, version, device, date, {change.path for change in changes if change.hash})
     for change in sorted(changes, key=lambda c: (c.hash is not None, c.moved_from is None)):
         if change.hash is None:
             resolver.delete(change)
@@ -74,8 +77,9 @@ def with_departure(departures: Departures, version: int, moved_to: str | None) -
 
 
 class _Resolver:
-    def __init__(self, files: Files, version: int, device: str, date: str) -> None:
+    def __init__(self, files: Files, version: int, device: str, date: str, written: set[str]) -> None:
         self._files = files
+        self._written = written  # by the batch itself, which would replace what another change put there
         self._version = version
         self._tag = (device, date)
         self._added_under: Counter[str] = Counter()
@@ -91,6 +95,9 @@ class _Resolver:
     def rename(self, change: Change, hash: str, moved_from: str) -> None:
         path, is_same_file = self._follow(moved_from, change.base_version)
         source = self._state(path)
+        if source and source.hash not in (None, change.base) and is_same_file:
+            # After a conflict the device moves its own version, and not the one that kept the name.
+            is_same_file = not self._files.was_set_aside(moved_from, change.base_version)
         if source is None or source.hash is None or not (is_same_file or source.hash == change.base):
             self._merge_into(change.path, change, hash, base=None)
             return
@@ -112,10 +119,17 @@ class _Resolver:
 
     def edit(self, change: Change, hash: str) -> None:
         if hash != change.base:
-            # An unsure edit may be of the file that took this name, and would replace the one that left it.
-            follows = change.base and not change.unsure
-            target = self._follow(change.path, change.base_version)[0] if follows else change.path
-            self._merge_into(target, change, hash, change.base)
+            self._merge_into(self._target_of(change), change, hash, change.base)
+
+    def _target_of(self, edit: Change) -> str:
+        """Where its file has gone, unless it may be another file of this name, which would replace it."""
+        if not edit.base or edit.unsure:
+            return edit.path
+        target = self._follow(edit.path, edit.base_version)[0]
+        if target == edit.path or target in self._written:
+            return edit.path
+        is_moved_back = (there := self._files.get(target)) and there.hash == edit.hash
+        return edit.path if is_moved_back else target
 
     def _merge_into(self, target: str, change: Change, hash: str, base: str | None) -> None:
         current = self._state(target)
@@ -196,7 +210,8 @@ class _Resolver:
         name = next(
             name
             for name in conflict_names(path, *self._tag)
-            if self._hash_at(name) in (None, hash) and not self._is_folder(name)
+            if self._hash_at(name) is None or (self._hash_at(name) == hash and name not in self._written)
+            if not self._is_folder(name)
         )
         if self._hash_at(name) is None:
             self._write(name, hash, mtime, conflict_of=path)

@@ -72,7 +72,11 @@ def make_plan(paths: Iterable[tuple[str, LocalFile | Unknown | None, Tracked]], 
             changed.append(Change(path, hash, tracked.base, tracked.base_version, local.mtime))
 
     replaced = replaced_by(vanished, [change.path for change in changed if change.hash]) if in_flux else set()
-    for change in pair_renames(changed):
+    # Of two equal files that are gone, the moved one is taken to be the one that still has that content.
+    intact = {it.base for it in vanished.values() if it.remote == it.base}
+    passed_over = {path for path, it in vanished.items() if it.remote != it.base and it.base in intact}
+    paired = pair_renames([change for change in changed if change.path not in passed_over])
+    for change in (*paired, *(change for change in changed if change.path in passed_over)):
         if change.hash:
             plan.changes.append(change)
         elif change.path in in_flux and change.path not in replaced:

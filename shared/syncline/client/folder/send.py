@@ -77,6 +77,7 @@ class Sender:
             elif change.hash is None:  # which makes room in a full project
                 self._replica.agenda.retry(self._without_room)
                 self._without_room.clear()
+        self._spare([it.now_at for it in reply.outcomes if it.now_at and it.now_at != it.path])
         self._state.batch = None
         return reply
 
@@ -114,6 +115,17 @@ class Sender:
             return None
         self._replica.sealer.add(file.hash, content)
         return file
+
+    def _spare(self, paths: list[str]) -> None:
+        """Words sent for other paths now rest at these. An earlier change here must not undo that.
+
+        Moving a conflict copy over its original is an edit, which can land in the copy, and then a delete.
+        """
+        if known := [path for path in paths if self._state.of(path).base]:
+            self._replica.scan(known)
+            for path in known:
+                if self._replica.local.hash_at(path) != self._state.of(path).base:
+                    self._state.set_base(path, None, 0)
 
     def _refused(self, change: Change, outcome: Outcome) -> None:
         if outcome.code is Code.NOT_FOUND and change.path not in self._content_wanted:

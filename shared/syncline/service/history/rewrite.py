@@ -37,6 +37,9 @@ class _Head(NamedTuple):
     def landed(self, path: str, version: int) -> str:
         return path
 
+    def was_set_aside(self, path: str, version: int) -> bool:
+        return False
+
     def fits(self, content: bytes) -> bool:
         return True
 

@@ -28,7 +28,7 @@ class Committed(NamedTuple):
 
 class _Recorded(NamedTuple):
     blobs: dict[str, Blob]
-    redirected: dict[str, str]
+    outcomes: dict[str, Outcome]
     entries: dict[str, Entry]
 
 
@@ -111,7 +111,13 @@ class _Batch:
 
     def landed(self, path: str, version: int) -> str:
         recorded = self._recorded_by(version)
-        return path if key_of(path) in recorded.entries else recorded.redirected.get(path, path)
+        if key_of(path) in recorded.entries or self.was_set_aside(path, version):
+            return path
+        return (path in recorded.outcomes and recorded.outcomes[path].now_at) or path
+
+    def was_set_aside(self, path: str, version: int) -> bool:
+        outcome = self._recorded_by(version).outcomes.get(path)
+        return outcome is not None and outcome.result == "conflict"
 
     def fits(self, content: bytes) -> bool:
         return len(content) <= self._max_file_bytes
@@ -162,7 +168,7 @@ class _Batch:
             blobs = [entry.blob for entry in files_among(payload.entries) if entry.blob]
             self._history[version] = _Recorded(
                 {blob.hash: blob for blob in (*blobs, *payload.inputs)},
-                {o.path: o.now_at for o in _outcomes(payload) if o.now_at and o.result != "conflict"},
+                {outcome.path: outcome for outcome in _outcomes(payload)},
                 {entry.key: entry for entry in payload.entries},
             )
         return self._history[version]
