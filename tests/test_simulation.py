@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.simulation.ledger import MOVERS
 from tests.simulation.planted import PLANTED
 
 
@@ -14,7 +15,7 @@ def simulate(*arguments):
     return subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("first", [0, 40])
+@pytest.mark.parametrize("first", [0, MOVERS])
 def test_every_promise_holds(first):
     done = simulate(first, 40)
     assert done.returncode == 0, done.stdout + done.stderr

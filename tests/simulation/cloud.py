@@ -191,7 +191,7 @@ class Cloud:
             self.act()
 
     def _live(self, event):
-        self.fate.note("handle", event["requestContext"]["connectionId"], event.get("body", "")[:300])
+        self.fate.note("handle", event["requestContext"]["connectionId"], event.get("body", "")[:2000])
         with self.function() as function:
             function.live(event, None)
 

@@ -22,6 +22,7 @@ class Broken(Exception):
 
 class Fate:
     def __init__(self, seed, log=None):
+        self.seed = seed
         self.chance = random.Random(seed)
         self.now = 1_800_000_000.0
         self.actors, self.running = [], []

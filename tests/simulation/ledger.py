@@ -6,6 +6,12 @@ from collections import Counter, defaultdict
 from syncline.model.paths import ancestors, is_conflict_copy
 
 _NAMES = ["a.md", "b.md", "c.md", "d/a.md", "d/b.md", "e/a.md", "a.md/x.md"]
+_ACTS = ["create", "append", "append", "insert", "edit", "cut", "rename", "delete"]
+
+# From this seed on, users keep moving a few files about, and over each other.
+MOVERS = 1_000_000
+_MOVERS_NAMES = ["a.md", "b.md", "d/a.md"]
+_MOVERS_ACTS = [*_ACTS, "create", "create", "rename", "rename", "rename", "move over"]
 
 
 def words_in(content):
@@ -85,18 +91,15 @@ class User:
 
     def act(self):
         chance, ledger, files = self._fate.chance, self._ledger, self._device.files()
-        word, name = b"w%d." % ledger.tick(), chance.choice(_NAMES)
+        names, acts = (_MOVERS_NAMES, _MOVERS_ACTS) if self._fate.seed >= MOVERS else (_NAMES, _ACTS)
+        word, name = b"w%d." % ledger.tick(), chance.choice(names)
         is_free = not any(
             name == path or name in ancestors(path) or path in ancestors(name) for path in files
         )
         path = chance.choice(sorted(files) or [None])
         lines = files[path].splitlines(keepends=True) if path else []
         at = chance.randrange(len(lines) or 1)
-        match (
-            chance.choice(["create", "append", "append", "insert", "edit", "cut", "rename", "delete"])
-            if path
-            else "create"
-        ):
+        match chance.choice(acts) if path else "create":
             case "create" if is_free:
                 # Now and then too large for a frame, so that it goes through the bucket and the worker.
                 is_large = chance.random() < 0.15 and not self._device.speaks_10
@@ -114,6 +117,8 @@ class User:
             case "cut" if len(lines) > 1:
                 saves = {path: b"".join([*lines[:at], *lines[at + 1 :]])}
             case "rename" if is_free:
+                saves = {path: None, name: files[path]}
+            case "move over" if name in files and name != path:
                 saves = {path: None, name: files[path]}
             case "delete":
                 saves = {path: None}

@@ -44,7 +44,7 @@ class Socket(Connection):
         self._cloud.message(self.id, live.encode(message).decode())
         for _ in range(6 if self._cloud.fate.storminess else 10**4):
             if reply := self.take(message.message_id):
-                self._cloud.fate.note("reply", live.encode(reply)[:400])
+                self._cloud.fate.note("reply", live.encode(reply)[:2000])
                 self._watcher.step()
                 return reply
             self._cloud.act()
