@@ -182,6 +182,24 @@ def test_renaming_ones_own_side_of_a_conflict_leaves_the_other_side_its_name(pai
     assert (files["log.md"], files["mine.md"]) == (b"theirs\n", b"mine\n")
 
 
+@pytest.mark.parametrize("has_heard", [True, False])
+def test_of_two_equal_files_one_stays_when_two_devices_each_delete_another(pair, has_heard):
+    a, b = pair
+    write(a.root, {"copy.md": NOTE})
+    assert a.sync() == b.sync()
+    (a.root / "log.md").unlink()
+    (b.root / "copy.md").unlink()
+    if not has_heard:
+        a.engine.look([""])
+        a.engine.settle(a.connection)
+        a.time += 1
+    b.sync()
+    if not has_heard:
+        a.engine.look()
+        a.engine.settle(a.connection)
+    assert a.sync() == b.sync() == {"copy.md": NOTE, "private/x.md": b"x"}
+
+
 def test_a_gap_in_the_notices_is_fetched(home, pair):
     a, b = pair
     notices = []

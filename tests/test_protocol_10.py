@@ -14,7 +14,7 @@ from syncline.model.listing import Held
 from syncline.store.documents import Documents
 from syncline.wire.accounts import Role
 from tests.support.folders import eventually
-from tests.support.simplesync import root_hash, sha256
+from tests.support.simplesync import Client10, root_hash, sha256
 
 NOTE = b"one\n\ntwo\n\nthree\n"
 
@@ -190,6 +190,21 @@ def test_an_edit_of_an_unacknowledged_push_does_not_replace_a_restored_file(home
     b.sync()
     assert home.files()["note.md"] == original
     assert b"newer\nand edited\n" in home.files().values()
+
+
+def test_a_file_that_takes_the_name_of_one_that_both_renamed_does_not_replace_it(home, pair):
+    a, b = pair
+    note = a.files["note.md"]
+    b.announce()
+    b.socket.close()
+    with Client10(home.ws_url, home.token, b.client_id, b.files) as b:
+        a.announce()
+        for client in (a, b):
+            client.files["old.md"] = client.files.pop("note.md")
+        a.sync()
+        b.files["note.md"] = b"a new note\n"
+        b.sync()
+    assert (home.files()["old.md"], home.files()["note.md"]) == (note, b"a new note\n")
 
 
 def test_a_listing_that_is_handled_late_changes_nothing(home, pair):

@@ -29,11 +29,15 @@ class Held(Struct, frozen=True, omit_defaults=True):
     offered: tuple[tuple[str, int], ...] = ()  # pushed and not yet acknowledged: hash, version
     overtaken: tuple[tuple[str, int], ...] = ()  # the same, but the client has had a later version
     pending: str | None = None  # announced and not yet stored
-    was_cut_short: bool = False  # an upload may have been committed without `base` following it
+    # An upload may have been committed without `base` following it, or another file may have this name now.
+    is_in_doubt: bool = False
 
     def change_to(self, hash: str | None, at: int) -> Change:
-        is_unsure = self.was_cut_short or bool(self.offered)
+        is_unsure = self.is_in_doubt or bool(self.offered)
         return Change(self.path, hash, self.base, self.version, at, unsure=is_unsure)
+
+    def was_pushed(self, hash: str) -> bool:
+        return any(hash == pushed for pushed, _ in (*self.offered, *self.overtaken))
 
     def agreed(self, hash: str | None, version: int, at: int, *, announced: bool) -> "Held":
         """Both sides are known to hold `hash`."""
@@ -52,7 +56,7 @@ class Held(Struct, frozen=True, omit_defaults=True):
             overtaken=(*self.overtaken, *passed)[-_REMEMBERED:],
             offered=tuple(offer for offer in self.offered if offer[1] > version),
             pending=None,
-            was_cut_short=False,
+            is_in_doubt=False,
         )
 
     def offering(self, hash: str, version: int) -> "Held":
@@ -104,7 +108,7 @@ def judge(held: Held, listed: str | None, server: str | None, version: int, at: 
         return Verdict.DELETE if server == held.base else offer, replace(held, pending=None, heard_at=at)
     verdict = Verdict.EDIT if server in (None, held.base) else Verdict.CONFLICT
     if held.pending and verdict is Verdict.CONFLICT:
-        held = replace(held, was_cut_short=True)
+        held = replace(held, is_in_doubt=True)
     return verdict, held if held.pending == listed else replace(held, pending=listed, heard_at=at)
 
 

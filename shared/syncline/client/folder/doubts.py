@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from syncline.client.folder.plan import LocalFile, Tracked
+from syncline.client.folder.plan import Tracked, View
 from syncline.model.changes import Change
 
 
@@ -14,7 +14,7 @@ class Doubts:
         # The last run may have replaced or removed these, and stopped before it recorded that.
         self._bases = {path: it.base for path, it in tracked.items() if it.base not in (None, it.remote)}
 
-    def note_moves(self, views: list[tuple[str, LocalFile | None, Tracked]]) -> None:
+    def note_moves(self, views: list[View]) -> None:
         """A file whose content turns up under another name may have moved, and another may take its place.
 
         If another device made the same move, that other file must not follow it as an edit.

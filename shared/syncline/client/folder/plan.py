@@ -8,12 +8,13 @@ differs    anything    send it; the server merges
 absent     edited      write it again: an edit beats a delete
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum
 
 from msgspec import Struct, field
 
 from syncline.model.changes import Change, pair_renames
+from syncline.model.hashes import EMPTY_HASH
 from syncline.model.paths import ancestors
 
 
@@ -40,6 +41,9 @@ class Tracked(Struct, array_like=True, gc=False):
     remote_version: int = 0
     size: int = 0
     mtime: int = 0
+
+
+View = tuple[str, LocalFile | None, Tracked]  # a path, and its state in the three trees
 
 
 class Plan(Struct):
@@ -93,3 +97,18 @@ def replaced_by(vanished: Iterable[str], written: list[str]) -> set[str]:
     files = set(written)
     folders = {folder for path in written for folder in ancestors(path)}
     return {path for path in vanished if path in folders or not files.isdisjoint(ancestors(path))}
+
+
+def last_copies(
+    views: list[View], tracked: Mapping[str, Tracked], just_deleted: set[str | None]
+) -> list[str]:
+    """Files that were deleted elsewhere, while an equal one was deleted here. Each side meant to keep one."""
+    vanished = {path: it.base for path, file, it in views if file is None and it.remote == it.base}
+    deleted = {*just_deleted, *vanished.values()} - {EMPTY_HASH}
+    found = {
+        path: file.hash
+        for path, file, it in views
+        if file and it.remote is None and file.hash == it.base and file.hash in deleted
+    }
+    staying = {it.remote for path, it in tracked.items() if path not in vanished} if found else set()
+    return [path for path, hash in found.items() if hash not in staying]

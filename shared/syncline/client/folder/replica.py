@@ -8,7 +8,7 @@ from syncline.client.folder.disk import Disk
 from syncline.client.folder.doubts import Doubts
 from syncline.client.folder.errands import Errand
 from syncline.client.folder.linking import OpenFolder
-from syncline.client.folder.plan import UNKNOWN, Plan, make_plan
+from syncline.client.folder.plan import UNKNOWN, Plan, last_copies, make_plan
 from syncline.client.folder.problems import Problem
 from syncline.client.folder.rules import IGNORE_FILE, IgnoreRules, read_rules
 from syncline.client.folder.scan import EVERYTHING, LocalTree
@@ -26,6 +26,7 @@ class Replica:
         self.local = LocalTree(disk, self.state.link.project, self.state.tracked, self.sealer.offer)
         self.agenda = Agenda()
         self.doubts = Doubts(self.state.tracked)
+        self.just_deleted: set[str | None] = set()  # content, since the last plan
         self.now = now
         self._recent_rules: list[tuple[str, ...]] = []
         self._rules_settle_at = 0.0
@@ -88,6 +89,9 @@ class Replica:
                 vanished.add(path)
             if not self.agenda.is_set_back(path, self._sides(path)):
                 views.append((path, local, tracked))
+        for path in last_copies(views, self.state.tracked, self.just_deleted):
+            self.state.set_base(path, None, 0)  # so it goes up again
+        self.just_deleted = set()
         self.doubts.note_moves(views)
         plan = make_plan(views, self.agenda.in_flux(vanished, self.now()))
         for path in plan.agreed:

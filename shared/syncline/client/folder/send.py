@@ -74,7 +74,9 @@ class Sender:
             self._state.set_base(change.path, change.hash, reply.version)
             if change.moved_from:
                 self._state.set_base(change.moved_from, None, reply.version)
-            elif change.hash is None:  # which makes room in a full project
+            elif change.hash is None:
+                self._replica.just_deleted.add(change.base)
+                # It makes room in a full project.
                 self._replica.agenda.retry(self._without_room)
                 self._without_room.clear()
         self._spare([it.now_at for it in reply.outcomes if it.now_at and it.now_at != it.path])

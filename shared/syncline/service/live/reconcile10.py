@@ -71,12 +71,25 @@ class Reconciliation:
 
     def _judge_all(self) -> None:
         self._held = self._client.all_held()
+        self._doubt_moved_files()
         # A refused path is still there: its absence from `_listed` is no delete.
         refused = {normal(refusal.path or "") for refusal in self._refusals} - self._listed.keys()
         for path in sorted({*self._held, *self._listed, *self._server} - refused):
             remembered = self._held.get(path) or Held(path)
             held = self._judge(remembered)
             self._held[path] = held if held == remembered else self._client.update(path, self._judge)
+
+    def _doubt_moved_files(self) -> None:
+        """If the client moved a file as the server did, what it lists under the old name is another one."""
+        put_there = {
+            hash
+            for path, hash in self._listed.items()
+            if (entry := self._server.get(path)) and entry.blob and entry.blob.hash == hash
+            if not ((held := self._held.get(path)) and (held.base == hash or held.was_pushed(hash)))
+        }
+        for path, held in self._held.items():
+            if held.base in put_there and not held.is_in_doubt:
+                self._held[path] = self._client.update(path, partial(replace, is_in_doubt=True))
 
     def _judge(self, held: Held) -> Held:
         entry, listed = self._server.get(held.path), self._listed.get(held.path)
