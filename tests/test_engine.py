@@ -200,6 +200,16 @@ def test_of_two_equal_files_one_stays_when_two_devices_each_delete_another(pair,
     assert a.sync() == b.sync() == {"copy.md": NOTE, "private/x.md": b"x"}
 
 
+def test_a_copy_moved_onto_its_equal_just_before_that_is_replaced_survives(pair):
+    a, b = pair
+    write(a.root, {"copy.md": NOTE})
+    assert a.sync() == b.sync()
+    write(b.root, {"log.md": b"rewritten\n"})
+    b.sync()
+    (a.root / "copy.md").rename(a.root / "log.md")
+    assert sorted(a.sync().values()) == [NOTE, b"rewritten\n", b"x"]
+
+
 def test_a_gap_in_the_notices_is_fetched(home, pair):
     a, b = pair
     notices = []

@@ -207,6 +207,17 @@ def test_a_file_that_takes_the_name_of_one_that_both_renamed_does_not_replace_it
     assert (home.files()["old.md"], home.files()["note.md"]) == (note, b"a new note\n")
 
 
+def test_a_copy_moved_onto_its_equal_just_before_that_is_replaced_survives(home, pair):
+    a, b = pair
+    note = b.files["copy.md"] = b.files["note.md"]
+    b.sync()
+    a.files["note.md"] = b"rewritten\n"
+    a.sync()
+    del b.files["copy.md"]
+    b.announce()
+    assert (home.files()["copy.md"], home.files()["note.md"]) == (note, b"rewritten\n")
+
+
 def test_a_listing_that_is_handled_late_changes_nothing(home, pair):
     a, _ = pair
     earlier = int(time.time() * 1000) - 5

@@ -102,13 +102,16 @@ def replaced_by(vanished: Iterable[str], written: list[str]) -> set[str]:
 def last_copies(
     views: list[View], tracked: Mapping[str, Tracked], just_deleted: set[str | None]
 ) -> list[str]:
-    """Files that were deleted elsewhere, while an equal one was deleted here. Each side meant to keep one."""
+    """Files that are about to be removed or replaced, while their only equal was deleted here.
+
+    Its user meant to keep one of the two, or has moved the other onto this one.
+    """
     vanished = {path: it.base for path, file, it in views if file is None and it.remote == it.base}
     deleted = {*just_deleted, *vanished.values()} - {EMPTY_HASH}
     found = {
         path: file.hash
         for path, file, it in views
-        if file and it.remote is None and file.hash == it.base and file.hash in deleted
+        if file and file.hash == it.base != it.remote and file.hash in deleted
     }
     staying = {it.remote for path, it in tracked.items() if path not in vanished} if found else set()
     return [path for path, hash in found.items() if hash not in staying]

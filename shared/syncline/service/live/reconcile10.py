@@ -112,11 +112,15 @@ class Reconciliation:
         )
         deletes = [change.path for change in changes if change.hash is None]
         known = sum(held.base is not None for held in self._held.values())
-        if not is_believable(len(self._listed), len(deletes), known):
-            changes = [change for change in changes if change.hash]
-            for path in deletes:
-                self._verdicts[path] = Verdict.OFFER
-                self._client.update(path, partial(replace, announced_at=None))
+        doubted = (
+            self._last_copies(deletes)
+            if is_believable(len(self._listed), len(deletes), known)
+            else {*deletes}
+        )
+        changes = [change for change in changes if change.path not in doubted]
+        for path in doubted:
+            self._verdicts[path] = Verdict.OFFER
+            self._client.update(path, partial(replace, announced_at=None))
 
         if not (written := self._with(Verdict.EDIT, Verdict.DELETE, Verdict.CONFLICT)):
             return
@@ -137,6 +141,15 @@ class Reconciliation:
                 self._verdicts[change.path] = Verdict.NOTHING
             self._read_server()
             self._version = before
+
+    def _last_copies(self, deletes: list[str]) -> set[str]:
+        """Those whose content the client still has, but only in a file that is about to be replaced."""
+        if not deletes:
+            return set()
+        server = {path: entry.blob.hash for path, entry in self._server.items() if entry.blob}
+        staying = {server[path] for path in server.keys() - deletes}
+        doomed = {self._listed.get(path) for path in self._with(Verdict.OFFER)} - staying
+        return {path for path in deletes if self._held[path].base in doomed}
 
     def _respond(self) -> None:
         uploads = defaultdict(list)
