@@ -100,8 +100,12 @@ def time_strings(run: Run, files: int) -> Round:
         tool.run(SYNCLINE, "init", "--url", url, cwd=tool.a)
         strings = files * _STRINGS_A_FILE
         check(timed(FIRST_PUSH, "push") == strings, "The first push did not send every string.")
-        _change_one(tool.a / "en")
-        check(timed(ONE_CHANGED, "push") == 1, "Changing one string did not send exactly one block.")
+        changes = []
+        for _ in range(run.rounds):
+            _change_one(tool.a / "en")
+            check(timed(ONE_CHANGED, "push") == 1, "Changing one string did not send exactly one block.")
+            changes.append(times[ONE_CHANGED])
+        times[ONE_CHANGED] = median(changes)
 
         _write_strings(tool.a / "de", files, 2)
         recipe = tool.a / "kapi.yaml"
