@@ -210,6 +210,14 @@ def test_a_copy_moved_onto_its_equal_just_before_that_is_replaced_survives(pair)
     assert sorted(a.sync().values()) == [NOTE, b"rewritten\n", b"x"]
 
 
+def test_a_move_over_another_file_is_one_commit(home, pair):
+    a, _ = pair
+    (a.root / "log.md").rename(a.root / "private/x.md")
+    a.engine.look([""])
+    assert a.engine.settle(a.connection)
+    assert home.files() == {"private/x.md": NOTE}
+
+
 def test_a_gap_in_the_notices_is_fetched(home, pair):
     a, b = pair
     notices = []

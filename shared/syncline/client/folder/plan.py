@@ -76,11 +76,10 @@ def make_plan(paths: Iterable[tuple[str, LocalFile | Unknown | None, Tracked]], 
             changed.append(Change(path, hash, tracked.base, tracked.base_version, local.mtime))
 
     replaced = replaced_by(vanished, [change.path for change in changed if change.hash]) if in_flux else set()
-    # Of two equal files that are gone, the moved one is taken to be the one that still has that content.
-    intact = {it.base for it in vanished.values() if it.remote == it.base}
-    passed_over = {path for path, it in vanished.items() if it.remote != it.base and it.base in intact}
-    paired = pair_renames([change for change in changed if change.path not in passed_over])
-    for change in (*paired, *(change for change in changed if change.path in passed_over)):
+    # If the delete of a file that was moved over another waited, other devices would see two of it.
+    written = {change.hash for change in changed if change.base} - {EMPTY_HASH}
+    replaced |= {path for path, it in vanished.items() if it.base in written}
+    for change in _with_renames(changed, vanished):
         if change.hash:
             plan.changes.append(change)
         elif change.path in in_flux and change.path not in replaced:
@@ -90,6 +89,14 @@ def make_plan(paths: Iterable[tuple[str, LocalFile | Unknown | None, Tracked]], 
         else:
             (plan.writes if remote else plan.agreed).append(change.path)
     return plan
+
+
+def _with_renames(changes: list[Change], vanished: dict[str, Tracked]) -> list[Change]:
+    """Of two equal files that are gone, the moved one is taken to be the one that still has that content."""
+    intact = {it.base for it in vanished.values() if it.remote == it.base}
+    passed_over = {path for path, it in vanished.items() if it.remote != it.base and it.base in intact}
+    paired = pair_renames([change for change in changes if change.path not in passed_over])
+    return paired + [change for change in changes if change.path in passed_over]
 
 
 def replaced_by(vanished: Iterable[str], written: list[str]) -> set[str]:
