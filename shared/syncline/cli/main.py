@@ -95,9 +95,10 @@ def _parse(words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
         print(f"syncline {version('syncline')}")
         parser.exit()
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, purpose in _COMMANDS.items():
-        command = commands.add_parser(name, help=purpose, description=purpose)
-        if words[:1] == [name]:
+    named = [name for name in _COMMANDS if words[:1] == [name]]
+    for name in named or _COMMANDS:
+        command = commands.add_parser(name, help=_COMMANDS[name], description=_COMMANDS[name])
+        if named:
             _module(name).add_arguments(command)
     arguments = parser.parse_args(words)
     return _module(arguments.command), arguments

@@ -82,7 +82,11 @@ class Server(ExitStack):
             gateway = Gateway(self.core.settings, self._data.sockets, self._data.blobs, *handlers, pool)
             # Our own logger, which leaves out what a broken request's error would quote of it.
             runner = web.AppRunner(
-                gateway.application(), logger=logging.getLogger(__name__), access_log=None, shutdown_timeout=3
+                gateway.application(),
+                logger=logging.getLogger(__name__),
+                access_log=None,
+                shutdown_timeout=3,
+                read_bufsize=2**20,
             )
             asyncio.run_coroutine_threadsafe(runner.setup(), loop).result()
             asyncio.run_coroutine_threadsafe(web.SockSite(runner, listener).start(), loop).result()

@@ -58,6 +58,8 @@ def pair_renames(changes: list[Change]) -> list[Change]:
     for change in changes:
         if change.hash is None:
             gone[change.base][posixpath.basename(change.path)].append(change)
+    if not gone:
+        return changes
 
     renames: list[Change] = []
     writes = [change for change in changes if change.hash]

@@ -43,9 +43,10 @@ class Codec:
                 raise Refusal(Code.TOO_LARGE, f"Content of {size} bytes is over the limit of {limit}.")
             if size < 0:
                 raise _damaged("a frame does not state its size")
-            # Not `decompress`, which skips every check on a frame that claims to be empty.
-            reader = self._decompressor.stream_reader(frame, read_across_frames=True)
-            content = reader.read(size + 1)
+            if size:
+                content = self._decompressor.decompress(frame, allow_extra_data=False)
+            else:  # `decompress` skips every check on a frame that claims to be empty
+                content = self._decompressor.stream_reader(frame, read_across_frames=True).read(1)
         except zstandard.ZstdError as error:
             raise _damaged(str(error)) from error
         if len(content) != size:

@@ -73,16 +73,7 @@ class Applier:
     def stage(self, content: bytes, hash: str, mtime: int) -> Staged:
         real = self._scratch_name()
         try:
-            # Not a file object, which takes longer to make than a note takes to write.
-            handle = os.open(real, _WRITE_FLAGS, 0o666)
-            try:
-                while content:
-                    content = content[os.write(handle, content) :]
-            finally:
-                os.close(handle)
-            if mtime:
-                os.utime(real, ns=(mtime * 10**6, mtime * 10**6))
-            return Staged(real, hash, os.stat(real))
+            return Staged(real, hash, _write(real, content, mtime))
         except OSError:
             self.discard(real)
             raise
@@ -212,6 +203,19 @@ class Applier:
                     _remove_empty(real)
                     return
             raise OSError(errno.EINVAL, f"this disk cannot tell it from {twin}")
+
+
+def _write(real: str, content: bytes, mtime: int) -> os.stat_result:
+    """By its handle, since a file object and more lookups would take as long again as a note's write."""
+    handle = os.open(real, _WRITE_FLAGS, 0o666)
+    try:
+        while content:
+            content = content[os.write(handle, content) :]
+        if mtime:
+            os.utime(handle if os.utime in os.supports_fd else real, ns=(mtime * 10**6, mtime * 10**6))
+        return os.fstat(handle)
+    finally:
+        os.close(handle)
 
 
 def _remove_empty(folder: str) -> None:
