@@ -218,6 +218,18 @@ def test_a_move_over_another_file_is_one_commit(home, pair):
     assert home.files() == {"private/x.md": NOTE}
 
 
+@pytest.mark.parametrize("mine", ["new/deep/a.md", "new/other.md", "new"])
+def test_a_new_folder_that_is_made_here_too_during_its_download_keeps_both(pair, monkeypatch, mine):
+    a, b = pair
+    write(b.root, theirs := {"new/deep/a.md": b"a\n", "new/b.md": b"b\n"})
+    b.sync()
+    once_before(monkeypatch, receive, "flush", lambda: write(a.root, {mine: b"mine\n"}))
+    files = a.sync()
+    assert b"mine\n" in files.values()
+    assert files[mine] == b"mine\n" if mine == "new" else theirs.items() <= files.items()
+    assert list((a.root / ".syncline/scratch").glob("*/*")) == []
+
+
 def test_a_gap_in_the_notices_is_fetched(home, pair):
     a, b = pair
     notices = []

@@ -24,6 +24,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from syncline.client.folder.disk import Disk, is_plain_folder, local_file, read_file
+from syncline.client.folder.nursery import NewFolder, Nursery
 from syncline.client.folder.plan import LocalFile
 from syncline.client.folder.rules import LITTER, STATE_FOLDER
 from syncline.model.paths import ancestors, conflict_names, file_type
@@ -60,6 +61,7 @@ class Applier:
         os.makedirs(self._scratch, mode=0o700, exist_ok=True)
         self._numbers = itertools.count()
         self._shelves: set[str] = set()
+        self._nursery = Nursery(disk, self._scratch_name)
         self._kept = f"{disk.root}/{STATE_FOLDER}/displaced"
         os.makedirs(self._kept, mode=0o700, exist_ok=True)
         # A name is two hashes, a random part and a path, so that a later run can finish the check.
@@ -70,8 +72,8 @@ class Applier:
         self._checked_folders: set[str] = set()
         self._touched_folders: set[str] = set()
 
-    def stage(self, content: bytes, hash: str, mtime: int) -> Staged:
-        real = self._scratch_name()
+    def stage(self, path: str, expected: str | None, content: bytes, hash: str, mtime: int) -> Staged:
+        real = (expected is None and self._nursery.name_for(path)) or self._scratch_name()
         try:
             return Staged(real, hash, _write(real, content, mtime))
         except OSError:
@@ -81,6 +83,12 @@ class Applier:
     def discard(self, real: str) -> None:
         with suppress(OSError):
             os.unlink(real)
+
+    def unstage(self, left_over: Iterable[Staged]) -> None:
+        """Call it after each round of staging and placing."""
+        for staged in left_over:
+            self.discard(staged.real)
+        self._nursery.clear()
 
     def remove(self, path: str, expected: str, now: float) -> None:
         self._check_folders(path)
@@ -94,6 +102,8 @@ class Applier:
     def place(self, path: str, staged: Staged, expected: str | None, now: float) -> LocalFile:
         if self._disk.has_windows_names and _ILLEGAL_ON_WINDOWS.search(path):
             raise OSError(errno.EINVAL, "Windows does not allow this name")
+        if expected is None and (folder := self._nursery.holding(path)) and self._move_in_whole(folder):
+            return local_file(staged.hash, staged.status)
         self._check_folders(path)
         if expected is None:
             real = self._move_in(staged.real, path)
@@ -163,6 +173,17 @@ class Applier:
         if read_file(real)[1].hash != expected:
             raise OSError(errno.EAGAIN, "it was just saved here")
         return real
+
+    def _move_in_whole(self, folder: NewFolder) -> bool:
+        """False if something has taken its name. Its files are then placed one by one."""
+        if folder.has_moved is None:
+            folder.has_moved = False
+            with suppress(OSError):
+                self._check_folders(folder.path)
+                move_to_new(folder.real, self._disk.real(folder.path))
+                folder.has_moved = True
+                self._touched_folders.update(folder.folders)
+        return folder.has_moved
 
     def _move_in(self, source: str, path: str) -> str:
         self._refuse_twin(path)

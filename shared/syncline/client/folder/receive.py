@@ -52,8 +52,7 @@ class Round:
             self._replica.state.save()  # what is about to arrive, in case we stop halfway
             self._change_folder()
         finally:
-            for staged in self._staged.values():
-                self._applier.discard(staged.real)
+            self._applier.unstage(self._staged.values())
         self._explain_errors()
 
     def _contents(self, remote: Remote, at_hand: list[bytes]) -> Iterator[bytes]:
@@ -91,8 +90,9 @@ class Round:
     def _stage(self, content: bytes) -> Iterator[str]:
         hash = content_hash(content)
         for path in self._wanted.pop(hash, ()):
+            expected, mtime = self._expected[path], self._replica.state.of(path).mtime
             try:
-                self._staged[path] = self._applier.stage(content, hash, self._replica.state.of(path).mtime)
+                self._staged[path] = self._applier.stage(path, expected, content, hash, mtime)
                 yield self._staged[path].real
             except OSError as error:
                 self._errors[path] = error
