@@ -44,7 +44,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument(
         "--only", choices=_PARTS, action="append", help="repeatable; default: all but tenfold"
     )
-    parser.add_argument("--tenfold", action="store_true", help="add ten times the size, which takes long")
+    parser.add_argument("--tenfold", action="store_true", help="add ten times the size")
     parser.add_argument("--chart", action="store_true", help="draw the ratios into docs/performance.svg")
     arguments = parser.parse_args()
     if min(arguments.rounds, arguments.saves, arguments.size) <= 0:
