@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.aws import FAKE_AWS, mocked_stack
+from tests.support.chat import ChatServer
 from tests.support.home import Home, free_port
 from tests.support.issuer import Issuer
 from tests.support.processes import Machine
@@ -44,6 +45,12 @@ def make_home(tmp_path):
 @pytest.fixture
 def home(make_home):
     return make_home()
+
+
+@pytest.fixture
+def chat():
+    with ChatServer() as server:
+        yield server
 
 
 @pytest.fixture

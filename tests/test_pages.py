@@ -10,7 +10,6 @@ from syncline.model.pages import MAX_PAGE_BYTES, translated_into
 from syncline.service.jobs import FollowPages
 from syncline.service.pages import job, take_in, trigger
 from syncline.wire.accounts import Role
-from tests.support.chat import ChatServer
 from tests.support.folders import eventually
 from tests.support.functions import PROJECT
 from tests.support.handbook import from_a_save_to_a_french_page
@@ -78,12 +77,6 @@ class Team(Streams):
 def no_late_job(monkeypatch):
     """On a slow machine, the second job after a change of settings would run in the middle of a test."""
     monkeypatch.setattr(trigger, "_SETTINGS_SECONDS", 900)
-
-
-@pytest.fixture
-def chat():
-    with ChatServer() as server:
-        yield server
 
 
 @pytest.fixture

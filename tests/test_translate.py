@@ -18,17 +18,10 @@ from syncline.service.translate.chat import Chat
 from syncline.service.translate.job import run_job
 from syncline.service.usage.report import report
 from syncline.wire.accounts import Role
-from tests.support.chat import ChatServer
 from tests.support.folders import eventually
 from tests.support.kapi import Refused, numbered
 from tests.support.repository import Repository
 from tests.support.streams import Streams
-
-
-@pytest.fixture
-def chat():
-    with ChatServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -21,14 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--min-coverage", type=percentage, default=0, metavar="PERCENT", help="that each language must reach"
     )
-    parser.add_argument(
-        "--locales",
-        "--locale",
-        type=options.comma_separated,
-        action="extend",
-        metavar="fr,de",
-        help="check only these languages",
-    )
+    options.add_locales(parser, "check only these languages")
     options.add_json(parser)
 
 

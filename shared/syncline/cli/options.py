@@ -34,14 +34,16 @@ def add_stream_and_locales(parser: ArgumentParser) -> None:
     add_locales(parser)
 
 
-def add_locales(parser: ArgumentParser) -> None:
+def add_locales(
+    parser: ArgumentParser, help: str = "default: the recipe's languages, or else the project's"
+) -> None:
     parser.add_argument(
         "--locales",
         "--locale",
         type=comma_separated,
         action="extend",
         metavar="fr,de",
-        help="default: the recipe's languages, or else the project's",
+        help=help,
     )
 
 

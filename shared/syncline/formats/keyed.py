@@ -122,9 +122,9 @@ class KeyedTarget:
             # What did not read back must leave no trace.
             wanted = {place: value for place, value in wanted.items() if place not in wrong}
         text = catalog.text if catalog is self._catalog else catalog.with_declarations()
-        return text, [key for place, key in keys.items() if place not in wanted] if len(wanted) < len(
-            keys
-        ) else []
+        if len(wanted) == len(keys):
+            return text, []
+        return text, [key for place, key in keys.items() if place not in wanted]
 
     def _attempt(self, catalog: Catalog, wanted: dict[Place, Value]) -> tuple[Catalog, dict[Place, Value]]:
         """The edited file, and the values that it should have but does not."""

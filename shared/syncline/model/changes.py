@@ -26,7 +26,7 @@ class Change(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     base_version: Version = 0
     mtime: Milliseconds = 0
     moved_from: str | None = None  # for a rename: the path that held `base`
-    unsure: bool = False  # a sync was cut short here, so the change may have been made on a later version
+    unsure: bool = False  # it may have been made on a later version than `base`, or on another file
 
 
 class FileState(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -14,6 +14,7 @@ RACY_NANOSECONDS = 2 * 10**9
 _libc = ctypes.CDLL(None, use_errno=True) if sys.platform == "linux" else None
 _AT_CWD, _NO_REPLACE, _EXCHANGE = -100, 1, 2
 _FLUSH_SINGLY_UP_TO = 32
+_WRITE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 def write_whole(
@@ -36,9 +37,17 @@ def write_whole(
         flush([str(changed.parent) for changed in (path, *made)])
 
 
-def write_new(path: str, content: bytes, mode: int) -> None:
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        file.write(content)
+def write_new(path: str, content: bytes, mode: int, *, mtime_ns: int = 0) -> os.stat_result:
+    """By its handle, since a file object and more lookups would take as long again as a small write."""
+    handle = os.open(path, _WRITE_FLAGS, mode)
+    try:
+        while content:
+            content = content[os.write(handle, content) :]
+        if mtime_ns:
+            os.utime(handle if os.utime in os.supports_fd else path, ns=(mtime_ns, mtime_ns))
+        return os.fstat(handle)
+    finally:
+        os.close(handle)
 
 
 def flush(paths: Collection[str], *, missing_ok: bool = False) -> None:

@@ -28,11 +28,10 @@ from syncline.client.folder.nursery import NewFolder, Nursery
 from syncline.client.folder.plan import LocalFile
 from syncline.client.folder.rules import LITTER, STATE_FOLDER
 from syncline.model.paths import ancestors, conflict_names, file_type
-from syncline.system.files import flush, move_to_new, swap_in
+from syncline.system.files import flush, move_to_new, swap_in, write_new
 
 _WATCH_DISPLACED_SECONDS = 2.0
 _SHELF_FILES, _SHELVES = 64, 256
-_WRITE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _ILLEGAL_ON_WINDOWS = re.compile(
     r'[<>:"|?*]|[. ](/|\Z)|(\A|/)(?i:con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|/|\Z)'
 )
@@ -75,7 +74,7 @@ class Applier:
     def stage(self, path: str, expected: str | None, content: bytes, hash: str, mtime: int) -> Staged:
         real = (expected is None and self._nursery.name_for(path)) or self._scratch_name()
         try:
-            return Staged(real, hash, _write(real, content, mtime))
+            return Staged(real, hash, write_new(real, content, 0o666, mtime_ns=mtime * 10**6))
         except OSError:
             self.discard(real)
             raise
@@ -224,19 +223,6 @@ class Applier:
                     _remove_empty(real)
                     return
             raise OSError(errno.EINVAL, f"this disk cannot tell it from {twin}")
-
-
-def _write(real: str, content: bytes, mtime: int) -> os.stat_result:
-    """By its handle, since a file object and more lookups would take as long again as a note's write."""
-    handle = os.open(real, _WRITE_FLAGS, 0o666)
-    try:
-        while content:
-            content = content[os.write(handle, content) :]
-        if mtime:
-            os.utime(handle if os.utime in os.supports_fd else real, ns=(mtime * 10**6, mtime * 10**6))
-        return os.fstat(handle)
-    finally:
-        os.close(handle)
 
 
 def _remove_empty(folder: str) -> None:

@@ -69,6 +69,9 @@ class Reconciliation:
             self._server = {path_of(entry): entry for entry in files_among(tree.since(0))}
             self._version = tree.version
 
+    def _server_hashes(self) -> dict[str, str]:
+        return {path: entry.blob.hash for path, entry in self._server.items() if entry.blob}
+
     def _judge_all(self) -> None:
         self._held = self._client.all_held()
         self._doubt_moved_files()
@@ -81,10 +84,11 @@ class Reconciliation:
 
     def _doubt_moved_files(self) -> None:
         """If the client moved a file as the server did, what it lists under the old name is another one."""
+        server = self._server_hashes()
         put_there = {
             hash
             for path, hash in self._listed.items()
-            if (entry := self._server.get(path)) and entry.blob and entry.blob.hash == hash
+            if server.get(path) == hash
             if not ((held := self._held.get(path)) and (held.base == hash or held.was_pushed(hash)))
         }
         for path, held in self._held.items():
@@ -102,7 +106,7 @@ class Reconciliation:
         return [path for path, verdict in self._verdicts.items() if verdict in verdicts]
 
     def _commit_what_needs_no_upload(self) -> None:
-        on_server = {entry.blob.hash for entry in self._server.values() if entry.blob}
+        on_server = set(self._server_hashes().values())
         changes = pair_renames(
             [
                 self._held[path].change_to(self._listed.get(path), self._at)
@@ -146,7 +150,7 @@ class Reconciliation:
         """Those whose content the client still has, but only in a file that is about to be replaced."""
         if not deletes:
             return set()
-        server = {path: entry.blob.hash for path, entry in self._server.items() if entry.blob}
+        server = self._server_hashes()
         staying = {server[path] for path in server.keys() - deletes}
         doomed = {self._listed.get(path) for path in self._with(Verdict.OFFER)} - staying
         return {path for path in deletes if self._held[path].base in doomed}
@@ -158,7 +162,7 @@ class Reconciliation:
         for hash, paths in uploads.items():
             self._client.announce(hash, paths)
 
-        hashes = {path: entry.blob.hash for path, entry in self._server.items() if entry.blob}
+        hashes = self._server_hashes()
         conflicts = self._with(Verdict.CONFLICT)
         now = timestamp(self._core.now_ms())
         self._client.send(
